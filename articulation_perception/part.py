@@ -1,0 +1,78 @@
+"""The rigid pieces of a scene: parts that open, and the bodies that carry them."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import cv2
+import numpy as np
+
+from articulation_perception.arrays import Array, Floats
+
+
+class PartClass(str, Enum):
+    DOOR = "door"
+    DRAWER = "drawer"
+    LID = "lid"
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """An oriented box. Seen from its front, x points right, y up and z at the viewer."""
+
+    center_m: Floats
+    rotation: Floats
+    """(3, 3), whose columns are the box's x, y and z."""
+    size_m: Floats
+
+    @property
+    def face_center_m(self) -> Floats:
+        return self.center_m + self.rotation[:, 2] * self.size_m[2] / 2
+
+    @property
+    def face_corners_m(self) -> Floats:
+        """The front face, (4, 3), clockwise from its top left."""
+        signs = np.array([[-1, 1, 1], [1, 1, 1], [1, -1, 1], [-1, -1, 1]])
+        return self.center_m + (signs * self.size_m / 2) @ self.rotation.T
+
+
+@dataclass(frozen=True, eq=False)
+class Handle:
+    position_m: Floats
+    """The middle of the grip."""
+    direction: Floats
+    """Unit vector along the grip, in the plane of the face; its sign means nothing."""
+    length_m: float
+    standoff_m: float
+    """How far the grip stands before the face."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    id: int
+    part_class: PartClass
+    score: float
+    outline_px: Floats
+    """The face's corners, (4, 2), clockwise from its top left; cut where the picture ends."""
+    bounds_px: Floats
+    """x0, y0, x1, y1 of the outline within the picture."""
+    mask_logits: Floats
+    """Coarse and spanning the whole picture; see `mask`."""
+    box: Box
+    """The panel. Its front is measured; its thickness is typical."""
+    cut_off: bool
+    """The face runs past the picture, so it is larger than `box`."""
+    handle: Handle | None
+
+    def mask(self, width: int, height: int) -> Array:
+        """The part's visible pixels, as booleans at any size."""
+        return cv2.resize(self.mask_logits, (width, height), interpolation=cv2.INTER_LINEAR) > 0
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """What parts hang on: a piece of furniture, or the frame of a room door."""
+
+    id: int
+    box: Box
+    extent_guessed: bool
+    """How far the body reaches behind its front was not seen."""
