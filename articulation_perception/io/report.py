@@ -1,0 +1,138 @@
+"""A graph as text: a line of JSON for programs, and a table for people."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from articulation_perception.arrays import Floats
+from articulation_perception.errors import ModelError
+from articulation_perception.graph import Graph
+from articulation_perception.io.frames import frame_name
+from articulation_perception.joint import Joint, JointType
+from articulation_perception.part import Box, Handle, Part
+
+_DECIMALS = 6
+_HEADINGS = ("id", "part", "score", "joint", "axis", "origin, m", "open", "handle, m", "actionable")
+
+
+def json_line(folder: Path, graph: Graph) -> str:
+    """Strict JSON; docs/command-line.md lists the fields."""
+    record = {"frame": frame_name(folder), "folder": str(folder), **graph_record(graph)}
+    try:
+        return json.dumps(record, allow_nan=False)
+    except ValueError as error:
+        raise ModelError(f"{folder}: the model gave a number that is not finite") from error
+
+
+def graph_record(graph: Graph) -> dict[str, Any]:
+    """The graph as plain lists and dictionaries."""
+    return {
+        "parts": [_part(*pair) for pair in zip(graph.parts, graph.joints, strict=True)],
+        "joints": [_joint(joint) for joint in graph.joints],
+        "bodies": [
+            {"id": int(body.id), **_box(body.box), "extent_guessed": bool(body.extent_guessed)}
+            for body in graph.bodies
+        ],
+    }
+
+
+def table(graph: Graph) -> str:
+    """One row a part, in aligned columns."""
+    if not graph.parts:
+        return "No door, drawer or lid found."
+    rows = [_HEADINGS, *(_row(*pair) for pair in zip(graph.parts, graph.joints, strict=True))]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def position_text(joint: Joint) -> str:
+    """How far open, in degrees or centimetres."""
+    if joint.type is JointType.REVOLUTE:
+        return f"{round(math.degrees(joint.position))} deg"
+    return f"{round(100 * joint.position)} cm"
+
+
+def doubts_text(joint: Joint) -> str:
+    return ", ".join(doubt.value.replace("_", " ") for doubt in joint.doubts)
+
+
+def _plain(numbers: Floats | float) -> Any:
+    return np.asarray(numbers, dtype=float).round(_DECIMALS).tolist()
+
+
+def _part(part: Part, joint: Joint) -> dict[str, Any]:
+    return {
+        "id": int(part.id),
+        "class": part.part_class.value,
+        "score": _plain(part.score),
+        "box": _plain(part.bounds_px),
+        "outline_px": _plain(part.outline_px),
+        "cut_off": bool(part.cut_off),
+        "panel": _box(part.box),
+        "handle": _plain(part.handle.position_m) if part.handle else None,
+        "grip": _grip(part.handle) if part.handle else None,
+        "joint": _joint(joint),
+    }
+
+
+def _box(box: Box) -> dict[str, Any]:
+    return {
+        "center_m": _plain(box.center_m),
+        "rotation": _plain(box.rotation),
+        "size_m": _plain(box.size_m),
+    }
+
+
+def _grip(handle: Handle) -> dict[str, Any]:
+    return {
+        "direction": _plain(handle.direction),
+        "length_m": _plain(handle.length_m),
+        "standoff_m": _plain(handle.standoff_m),
+    }
+
+
+def _joint(joint: Joint) -> dict[str, Any]:
+    return {
+        "parent": int(joint.parent),
+        "child": int(joint.child),
+        "type": joint.type.value,
+        "type_probabilities": {
+            kind.value: _plain(probability)
+            for kind, probability in joint.type_probabilities.items()
+        },
+        "axis": _plain(joint.axis),
+        "origin": _plain(joint.origin_m),
+        "actionable": joint.actionable,
+        "doubts": [doubt.value for doubt in joint.doubts],
+        "axis_error_rad": _plain(joint.axis_error_rad),
+        "origin_error_m": _plain(joint.origin_error_m),
+        "side_probability": _plain(joint.side_probability),
+        "swing_known": bool(joint.swing_known),
+        "position_unit": "rad" if joint.type is JointType.REVOLUTE else "m",
+        "position": _plain(joint.position),
+        "position_error": _plain(joint.position_error),
+        "lower_limit": _plain(joint.lower_limit),
+        "upper_limit": _plain(joint.upper_limit),
+    }
+
+
+def _vector_text(vector: Floats) -> str:
+    return " ".join(f"{value:+.2f}" for value in vector)
+
+
+def _row(part: Part, joint: Joint) -> tuple[str, ...]:
+    verdict = "yes" if joint.actionable else f"no: {doubts_text(joint)}"
+    return (
+        str(part.id),
+        part.part_class.value,
+        f"{part.score:.2f}",
+        joint.type.value,
+        _vector_text(joint.axis),
+        _vector_text(joint.origin_m),
+        position_text(joint),
+        _vector_text(part.handle.position_m) if part.handle else "-",
+        verdict if joint.swing_known else f"{verdict} (may open either way)",
+    )
