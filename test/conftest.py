@@ -1,12 +1,15 @@
 """Hand-built frames and graphs: a cupboard that faces the camera from 1.5 m."""
 
 import json
+import sys
 from dataclasses import asdict, replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 
+from articulation_perception.errors import InputError
 from articulation_perception.frame import Camera, Frame
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint, JointType
@@ -89,3 +92,59 @@ def make_folder(tmp_path, frame):
 @pytest.fixture
 def folder(make_folder):
     return make_folder("Küche 1")
+
+
+@pytest.fixture
+def labels(graph):
+    """The truth.json of which the graph is a perfect answer."""
+
+    def label(part, joint):
+        turns = joint.type is JointType.REVOLUTE
+        return {
+            "class": part.part_class.value,
+            "opens": "left" if turns else "out",
+            "quad": part.outline_px.tolist(),
+            "box": part.bounds_px.tolist(),
+            "open": False,
+            "position": 0.0,
+            "handle": CAMERA.project(part.handle.position_m).tolist(),
+            "handle_depth": FRONT_M,
+            "joint": {
+                "type": joint.type.value,
+                "axis": joint.axis.tolist(),
+                "origin": joint.origin_m.tolist() if turns else None,
+                "signed": True,
+            },
+        }
+
+    return {"parts": list(map(label, graph.parts, graph.joints)), "ignore": [], "min_area": 300}
+
+
+@pytest.fixture
+def labelled(folder, labels):
+    (folder / "truth.json").write_text(json.dumps(labels))
+    return folder
+
+
+@pytest.fixture
+def stand_in(monkeypatch, graph):
+    """Replaces the pipeline by one that finds the graph in every frame, and records its calls."""
+    calls = SimpleNamespace(settings=[], frames=[])
+
+    class Pipeline:
+        backend = "stand-in"
+
+        def __init__(self, **settings):
+            calls.settings.append(settings)
+            self.stage_times_s = {"network": 0.002, "geometry": 0.001}
+
+        def detect(self, frame, min_score=0.5):
+            calls.frames.append(frame)
+            if not frame.depth_m.any():
+                raise InputError("the depth is empty")
+            kept = sum(part.score >= min_score for part in graph.parts)
+            return Graph(graph.parts[:kept], graph.joints[:kept], graph.bodies)
+
+    module = SimpleNamespace(Pipeline=Pipeline, DEFAULT_MIN_SCORE=0.5)
+    monkeypatch.setitem(sys.modules, "articulation_perception.pipeline", module)
+    return calls

@@ -9,7 +9,7 @@ from articulation_perception.frame import UP_CAMERA, Camera, Frame
 from articulation_perception.io.files import naming, read_json_object
 from articulation_perception.io.images import read_color, read_depth
 
-__all__ = ["FRAME_FILES", "frame_name", "read_camera", "read_color", "read_depth", "read_frame"]
+SAMPLE_FOLDER = Path(__file__).parents[1] / "sample"
 
 COLOR_FILES = ("color.jpg", "color.png")
 DEPTH_FILE = "depth.png"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from articulation_perception.arrays import Floats
-from articulation_perception.errors import ModelError
+from articulation_perception.errors import InputError
 from articulation_perception.graph import Graph
 from articulation_perception.io.frames import frame_name
 from articulation_perception.joint import Joint, JointType
@@ -24,7 +24,7 @@ def json_line(folder: Path, graph: Graph) -> str:
     try:
         return json.dumps(record, allow_nan=False)
     except ValueError as error:
-        raise ModelError(f"{folder}: the model gave a number that is not finite") from error
+        raise InputError(f"{folder}: the result holds a number that is not finite") from error
 
 
 def graph_record(graph: Graph) -> dict[str, Any]:
