@@ -1,0 +1,28 @@
+"""Find what opens in the shipped sample frame, and save a picture of it."""
+
+import argparse
+from pathlib import Path
+
+from articulation_perception.cli import detect, options
+from articulation_perception.cli.console import say
+from articulation_perception.io.frames import SAMPLE_FOLDER
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--picture",
+        type=Path,
+        default=Path("articulation-demo.png"),
+        metavar="PATH",
+        help="where to save the picture (default: %(default)s)",
+    )
+    options.add_model_options(parser)
+    parser.set_defaults(folders=[SAMPLE_FOLDER], json=False, min_score=None, up="top")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    status = detect.run(arguments)
+    if status == 0:
+        say("Vectors are in the camera's optical frame: x right, y down, z forward.")
+        say(f"Picture saved to {arguments.picture}")
+    return status

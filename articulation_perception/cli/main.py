@@ -1,0 +1,62 @@
+"""Finds the doors, drawers and lids in RGB-D frames, and how each one opens."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from articulation_perception.cli.console import PROGRAM, report_error
+from articulation_perception.cli.version import version
+from articulation_perception.errors import ArticulationError
+
+# Each is a module here, with a docstring, `add_arguments(parser)` and `run(arguments)`.
+COMMANDS = ("demo", "detect", "evaluate", "bench", "prepare", "train", "export")
+
+_EXTRA_OF_MODULE = {
+    "mujoco": "train",
+    "onnx": "train",
+    "onnxscript": "train",
+    "scipy": "train",
+    "torch": "train",
+    "transformers": "bench",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = _parser().parse_args(argv)
+        status: int = arguments.run_command(arguments)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (ArticulationError, OSError) as error:
+        report_error(error)
+    except ModuleNotFoundError as error:
+        module = (error.name or "").partition(".")[0]
+        if module not in _EXTRA_OF_MODULE:
+            raise
+        report_error(
+            f"this command needs {module}; in the project's folder, "
+            f"run: pip install '.[{_EXTRA_OF_MODULE[module]}]'"
+        )
+    return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=PROGRAM, description=__doc__)
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {version()}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"{__package__}.{name}")
+        about = module.__doc__ or ""
+        command = commands.add_parser(name, help=about.partition("\n")[0], description=about)
+        module.add_arguments(command)
+        command.set_defaults(run_command=module.run)
+    return parser

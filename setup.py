@@ -1,0 +1,37 @@
+"""Installs the library and the command line with pip. colcon builds from CMakeLists.txt."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+PACKAGE = "articulation_perception"
+MANIFEST = ElementTree.parse(Path(__file__).parent / "package.xml")
+
+setup(
+    name="articulation-perception",
+    version=MANIFEST.findtext("version"),
+    description="Finds what opens in an RGB-D frame, and how.",
+    license=MANIFEST.findtext("license"),
+    python_requires=">=3.10",
+    packages=sorted(
+        {*find_packages(include=[f"{PACKAGE}*"]), f"{PACKAGE}.models", f"{PACKAGE}.sample"}
+    ),
+    package_dir={PACKAGE: PACKAGE, f"{PACKAGE}.models": "models"},
+    package_data={f"{PACKAGE}.models": ["*", "*/*"], f"{PACKAGE}.sample": ["*"]},
+    install_requires=[
+        "huggingface_hub",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        "openvino",
+        "pillow>=9",
+        "safetensors",
+        "tqdm",
+    ],
+    extras_require={
+        "train": ["mujoco", "onnx", "onnxscript", "scipy", "torch"],
+        "bench": ["torch", "transformers"],
+        "dev": ["mypy", "pytest", "ruff"],
+    },
+    entry_points={"console_scripts": [f"articulation-perception = {PACKAGE}.cli.main:main"]},
+)
