@@ -1,0 +1,1 @@
+"""Procedural rooms with exact labels, for training and for measuring."""

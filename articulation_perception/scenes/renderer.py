@@ -1,0 +1,180 @@
+"""Rasterise scenes with MuJoCo: one compiled model, whose geoms are reshaped for each scene."""
+
+import atexit
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import mujoco
+import numpy as np
+
+from articulation_perception.arrays import Array
+from articulation_perception.scenes.links import Primitive, Solids
+from articulation_perception.scenes.materials import Finish, Texture
+from articulation_perception.scenes.meshes import PROFILES, mesh_points
+from articulation_perception.scenes.scene import HEIGHT, WIDTH, Scene
+from articulation_perception.scenes.textures import SIDE_PX, TextureLibrary
+
+MAX_GEOMS = 4000
+TEXTURE_SLOTS = 24
+NEAR_M, FAR_M = 0.05, 20.0
+HIDDEN_GROUP = 5
+FINISHES = {
+    Finish.MATTE: 'specular="0.03" shininess="0.1"',
+    Finish.SATIN: 'specular="0.2" shininess="0.2"',
+    Finish.GLOSS: 'specular="0.6" shininess="0.35"',
+    Finish.GLOW: 'specular="0" emission="0.65"',
+}
+_GEOM = mujoco.mjtGeom
+GEOM_TYPES = np.array(
+    [int(t) for t in (_GEOM.mjGEOM_BOX, _GEOM.mjGEOM_CYLINDER, _GEOM.mjGEOM_ELLIPSOID)]
+    + [int(_GEOM.mjGEOM_MESH)] * len(PROFILES)
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Render:
+    color_rgb: Array
+    depth_m: Array
+    """float32, exact at each pixel's centre."""
+    shapes: Array
+    """Each pixel's row in the `Solids`, or -1."""
+
+
+def _model_xml() -> str:
+    assets = [
+        f'<texture name="t{slot}" type="2d" builtin="flat" width="{SIDE_PX}" height="{SIDE_PX}"/>'
+        for slot in range(TEXTURE_SLOTS)
+    ]
+    for slot in range(-1, TEXTURE_SLOTS):
+        texture = f'texture="t{slot}" texuniform="true"' if slot >= 0 else ""
+        assets += [f'<material name="m{slot}_{f.name}" {texture} {FINISHES[f]}/>' for f in Finish]
+    for primitive in PROFILES:
+        points = " ".join(f"{value:.5f}" for value in mesh_points(primitive).ravel())
+        assets.append(f'<mesh name="{primitive.name}" vertex="{points}"/>')
+    meshes = "".join(f'<geom type="mesh" mesh="{primitive.name}"/>' for primitive in PROFILES)
+    return f"""<mujoco>
+      <statistic extent="1"/>
+      <visual>
+        <global offwidth="{WIDTH}" offheight="{HEIGHT}"/>
+        <quality shadowsize="2048" offsamples="4" numslices="24" numstacks="8" numquads="3"/>
+        <map znear="{NEAR_M}" zfar="{FAR_M}" shadowscale="0.9"/>
+        <headlight diffuse="0.08 0.08 0.08" specular="0.1 0.1 0.1"/>
+      </visual>
+      <default><geom contype="0" conaffinity="0" size="1"/></default>
+      <asset>{"".join(assets)}</asset>
+      <worldbody>
+        <camera/>
+        <light cutoff="80" exponent="1.5" attenuation="0.7 0 0.06"/>
+        {'<light cutoff="180" castshadow="false" attenuation="0.6 0 0.1"/>' * 2}
+        {meshes}{"<geom/>" * (MAX_GEOMS - len(PROFILES))}
+      </worldbody>
+    </mujoco>"""
+
+
+class Renderer:
+    def __init__(self, textures: Path | None = None) -> None:
+        self._library = TextureLibrary(textures)
+        self._model = model = mujoco.MjModel.from_xml_string(_model_xml())
+        self._data = mujoco.MjData(model)
+        self._scene = mujoco.MjvScene(model, MAX_GEOMS + 10)
+        self._camera, self._options = mujoco.MjvCamera(), mujoco.MjvOption()
+        self._camera.type, self._camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
+        self._viewport = mujoco.MjrRect(0, 0, WIDTH, HEIGHT)
+        # The compiler moves each mesh to its centre of mass and principal axes; these undo that.
+        self._mesh_shifts = np.zeros((len(Primitive), 3))
+        self._mesh_turns = np.tile(np.eye(3), (len(Primitive), 1, 1))
+        for mesh, primitive in enumerate(PROFILES):
+            self._mesh_shifts[primitive] = model.mesh_pos[mesh]
+            mujoco.mju_quat2Mat(self._mesh_turns[primitive].reshape(9), model.mesh_quat[mesh])
+        self._gl = mujoco.GLContext(WIDTH, HEIGHT)
+        self._gl.make_current()
+        self._smooth = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        # Multisampling would blend ids at edges and take depth off the pixel's centre.
+        model.vis.quality.offsamples = model.vis.quality.shadowsize = 0
+        self._exact = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        atexit.register(self.close)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._gl.make_current()
+        self._smooth.free()
+        self._exact.free()
+        self._gl.free()
+
+    def render(self, scene: Scene, solids: Solids) -> Render:
+        self._gl.make_current()
+        self._place_geoms(solids)
+        self._place_camera_and_lights(scene)
+        color, ids = np.empty((2, HEIGHT, WIDTH, 3), np.uint8)
+        buffer = np.empty((HEIGHT, WIDTH), np.float32)
+        self._draw(self._smooth, color, None)
+        self._model.geom_rgba[:, 3] = 1  # Glass, too, has an id and a depth.
+        self._draw(self._exact, ids, buffer)
+        shapes = ids[::-1, :, 0] + (ids[::-1, :, 1].astype(np.int32) << 8) - 1
+        depth_m = NEAR_M / (1 - buffer[::-1] * np.float32(1 - NEAR_M / FAR_M))
+        return Render(np.ascontiguousarray(color[::-1]), depth_m, shapes)
+
+    def _draw(self, context: mujoco.MjrContext, rgb: Array, depth: Array | None) -> None:
+        everything, flag = mujoco.mjtCatBit.mjCAT_ALL, mujoco.mjtRndFlag
+        mujoco.mjv_updateScene(
+            self._model, self._data, self._options, None, self._camera, everything, self._scene
+        )
+        self._scene.flags[flag.mjRND_SEGMENT] = context is self._exact
+        self._scene.flags[flag.mjRND_IDCOLOR] = context is self._exact
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, context)
+        mujoco.mjr_render(self._viewport, self._scene, context)
+        mujoco.mjr_readPixels(rgb, depth, self._viewport, context)
+
+    def _place_geoms(self, solids: Solids) -> None:
+        model, count, primitives = self._model, len(solids.materials), solids.primitives
+        if count > MAX_GEOMS:
+            raise ValueError(f"the scene has {count} shapes, and the renderer holds {MAX_GEOMS}")
+        slots = self._upload_textures(solids)
+        looks = np.array(
+            [
+                (*m.rgb, m.opacity, slots.get(m.texture, 0) * len(Finish) + m.finish, m.tile_m)
+                for m in solids.materials
+            ]
+        )
+        # Scale goes into the geom's matrix. That gives elliptic cylinders and stretched meshes,
+        # and sets the size of a texture, which repeats every two units of a geom's own size.
+        sizes = solids.half_sizes / looks[:, 5:] * 2
+        round_, mesh = primitives == Primitive.CYLINDER, primitives >= min(PROFILES)
+        sizes[round_, 1] = sizes[round_, 0]
+        sizes[mesh] = 1
+        matrices = solids.rotations * (solids.half_sizes / sizes)[:, None, :]
+        shifts = np.einsum("nij,nj->ni", matrices, self._mesh_shifts[primitives])
+        model.geom_group[:count], model.geom_group[count:] = 0, HIDDEN_GROUP
+        model.geom_type[:count] = GEOM_TYPES[primitives]
+        model.geom_dataid[:count] = np.where(mesh, primitives - min(PROFILES), -1)
+        model.geom_size[:count] = sizes
+        model.geom_rgba[:count] = looks[:, :4]
+        model.geom_matid[:count] = looks[:, 4]
+        self._data.geom_xpos[:count] = solids.centres + shifts
+        self._data.geom_xmat[:count] = (matrices @ self._mesh_turns[primitives]).reshape(-1, 9)
+
+    def _upload_textures(self, solids: Solids) -> dict[Texture | None, int]:
+        """Give the slots, from 1, to the textures of the largest shapes. The rest stay plain."""
+        slots: dict[Texture | None, int] = {}
+        areas = solids.half_sizes[:, 0] * solids.half_sizes[:, 1]
+        for row in np.argsort(-areas, kind="stable").tolist():
+            texture = solids.materials[row].texture
+            if texture and texture not in slots and len(slots) < TEXTURE_SLOTS:
+                pixels, start = self._library.image(texture), self._model.tex_adr[len(slots)]
+                self._model.tex_data[start : start + pixels.size] = pixels.ravel()
+                mujoco.mjr_uploadTexture(self._model, self._smooth, len(slots))
+                slots[texture] = len(slots) + 1
+        return slots
+
+    def _place_camera_and_lights(self, scene: Scene) -> None:
+        model, data, lighting = self._model, self._data, scene.lighting
+        model.cam_fovy[0] = math.degrees(2 * math.atan(HEIGHT / 2 / scene.camera.fy))
+        data.cam_xpos[0] = scene.T_world_camera[:3, 3]
+        # MuJoCo's cameras look along -z, with y up.
+        data.cam_xmat[0] = (scene.T_world_camera[:3, :3] * (1, -1, -1)).ravel()
+        directions = lighting.aim - lighting.positions
+        data.light_xpos[:] = lighting.positions
+        data.light_xdir[:] = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+        model.light_diffuse[:] = model.light_specular[:] = lighting.colours
+        model.vis.headlight.ambient[:] = lighting.ambient
