@@ -12,7 +12,17 @@ from articulation_perception.cli.version import version
 from articulation_perception.errors import ArticulationError
 
 # Each is a module here, with a docstring, `add_arguments(parser)` and `run(arguments)`.
-COMMANDS = ("demo", "detect", "evaluate", "bench", "prepare", "train", "export")
+COMMANDS = (
+    "demo",
+    "detect",
+    "evaluate",
+    "bench",
+    "doctor",
+    "prepare",
+    "generate",
+    "train",
+    "export",
+)
 
 _EXTRA_OF_MODULE = {
     "mujoco": "train",
