@@ -40,7 +40,7 @@ class Canvas:
         self.rgb = picture_rgb.copy()
         self._height, self._width = picture_rgb.shape[:2]
         self.scale = max(0.7, (self._width * self._height / (640 * 480)) ** 0.5)
-        self._labelled = np.zeros((self._height, self._width), bool)
+        self._taken = np.zeros((self._height, self._width), np.uint8)
 
     def tint(self, mask_logits: Floats, color: Color, opacity: float) -> None:
         """Colours a coarse mask that spans the picture, enlarging only the region that it fills."""
@@ -75,6 +75,9 @@ class Canvas:
 
     def arrow(self, pixels: Floats, color: Color, width: float, dashed: bool = False) -> None:
         """A line with a head at its end; nothing where it would be shorter than that head."""
+        inside = ((pixels >= 0) & (pixels < (self._width, self._height))).all(axis=1)
+        if inside.any():  # End at the border, so that the head shows.
+            pixels = pixels[: np.flatnonzero(inside)[-1] + 1]
         head_px = (3 + 3 * width) * self.scale
         clear = np.flatnonzero(np.linalg.norm(pixels - pixels[-1:], axis=1) >= head_px)
         if not len(clear):
@@ -93,15 +96,20 @@ class Canvas:
                 size_fixed = round(size * self.scale * 2**_SUBPIXEL_BITS)
                 cv2.circle(self.rgb, center, size_fixed, shade, -1, cv2.LINE_AA, _SUBPIXEL_BITS)
 
+    def keep_clear(self, pixels: Floats) -> None:
+        """Asks later labels to stay off a line."""
+        points = [_fixed_point(pixels)]
+        cv2.polylines(self._taken, points, False, (1,), round(8 * self.scale), shift=_SUBPIXEL_BITS)
+
     def label(self, text: str, centers_px: Floats, color: Color) -> None:
-        """Text on a dark tag, at whichever of the centres (n, 2) covers least of earlier tags."""
+        """Text on a dark tag, at the first of the centres (n, 2) where it hides least."""
         tag = _tag(text, color, self.scale)[: self._height, : self._width]
         height, width = tag.shape[:2]
         room = (self._width - width, self._height - height)
         corners = np.clip(centers_px - (width / 2, height / 2), 0, room).astype(int)
         spots = [np.s_[y : y + height, x : x + width] for x, y in corners]
-        spot = min(spots, key=lambda spot: np.count_nonzero(self._labelled[spot]))
-        self._labelled[spot] = True
+        spot = min(spots, key=lambda spot: np.count_nonzero(self._taken[spot]))
+        self._taken[spot] = 1
         self.rgb[spot] = cv2.addWeighted(tag, 0.88, self.rgb[spot], 0.12, 0)
 
     def label_width_px(self, text: str) -> int:

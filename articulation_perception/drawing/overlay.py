@@ -16,6 +16,8 @@ from articulation_perception.part import Part
 
 # Enough to show the motion; the whole travel would cross the neighbours.
 _SHOWN_TRAVEL = {JointType.REVOLUTE: math.radians(60), JointType.PRISMATIC: 0.25}
+# Shares of a face's width and height.
+_LABEL_SPOTS = np.array([(x, y) for x in (0.5, 0.25, 0.75) for y in (0.25, 0.5, 0.75)])
 
 
 def draw_overlay(frame: Frame, graph: Graph) -> Array:
@@ -41,25 +43,30 @@ def _draw_motion(canvas: Canvas, camera: Camera, part: Part, joint: Joint) -> No
         canvas.line(hinge_px, color, 2 if dashed else 4, dashed)
         canvas.dots(hinge_px, color, 4)
     curve_m = opening_curve_m(part, joint, _SHOWN_TRAVEL.get(joint.type, 0.0))
-    canvas.line(visible_pixels(camera, grip_segment_m(part)), HANDLE_COLOR, 2)
-    canvas.arrow(visible_pixels(camera, curve_m), color, 2, dashed)
+    grip_px = visible_pixels(camera, grip_segment_m(part))
+    curve_px = visible_pixels(camera, curve_m)
+    canvas.line(grip_px, HANDLE_COLOR, 2)
+    canvas.arrow(curve_px, color, 2, dashed)
+    canvas.keep_clear(np.vstack([grip_px, curve_px]))
     if part.handle:
         canvas.dots(visible_pixels(camera, part.handle.position_m[None]), HANDLE_COLOR, 3)
 
 
 def _label(canvas: Canvas, part: Part, joint: Joint) -> str:
-    """The id, and as much more as the part has room for."""
+    """The id, and as much more as the part has room for without being hidden by it."""
     name = f"{part.id} {part.part_class.value}"
     texts = [name]
     if not joint.actionable:
         texts = [f"{name}: {doubts_text(joint)}", f"{name}?", f"{part.id}?"]
     elif joint.position > joint.position_error:
         texts = [f"{name}, {position_text(joint)}", name]
-    room_px = part.bounds_px[2] - part.bounds_px[0]
+    width_px, height_px = part.bounds_px[2:] - part.bounds_px[:2]
+    room_px = width_px * (1.0 if height_px > 50 * canvas.scale else 0.45)
     return next((text for text in texts if canvas.label_width_px(text) <= room_px), str(part.id))
 
 
 def _label_spots_px(part: Part) -> Floats:
-    """Places on the face, best first: away from its middle, where handles and arrows tend to be."""
-    x0, y0, x1, y1 = part.bounds_px
-    return np.array([[(x0 + x1) / 2, y0 + down * (y1 - y0)] for down in (0.2, 0.8, 0.5)])
+    """Places on the face, best first."""
+    across, down = _LABEL_SPOTS.T
+    weights = [(1 - across) * (1 - down), across * (1 - down), across * down, (1 - across) * down]
+    return np.transpose(weights) @ part.outline_px
