@@ -61,7 +61,8 @@ def test_each_spoiled_joint_is_one_failure_of_its_kind(figures, graph, change, k
 
 
 def test_an_origin_elsewhere_on_the_hinge_is_no_error(figures, graph):
-    assert figures(with_door(graph, origin_m=np.array([-0.5, 0.2, 1.5])))["hinge_cm_median"] == 0
+    result = figures(with_door(graph, origin_m=np.array([-0.5, 0.5, 1.5])))
+    assert (result["hinge_cm_median"], result["failures"]) == (0, {})
 
 
 def test_what_the_labels_do_not_know_is_not_judged(figures, graph, labels):

@@ -65,10 +65,14 @@ def compare(part: Part, joint: Joint, true: TruePart, camera: Camera) -> Errors:
         position = abs(joint.position - true.position) + penalty
 
     side_right = None
+    sliding_door = true.part_class is PartClass.DOOR and true.type is JointType.PRISMATIC
     if type_right and true.type is JointType.REVOLUTE and true.hinge_edge is not None:
-        side_right = _nearest_edge(true.outline_px, joint.origin_m, camera) == true.hinge_edge
-    elif type_right and true.part_class is PartClass.DOOR and true.has_joint and true.signed:
-        side_right = direction_right if true.type is JointType.PRISMATIC else None
+        edge = _nearest_edge(true.outline_px, joint.origin_m, camera)
+        # The middle of a right hinge can lie beyond another edge where the picture cuts the face.
+        on_hinge = hinge_m is not None and hinge_m <= USABLE_HINGE_M
+        side_right = on_hinge or edge == true.hinge_edge
+    elif type_right and sliding_door and true.has_joint and true.signed:
+        side_right = direction_right
     handle = _compare_handle(part, true, camera)
     return Errors(type_right, axis_rad, direction_right, hinge_m, position, side_right, *handle)
 
