@@ -62,6 +62,8 @@ class Part:
     cut_off: bool
     """The face runs past the picture, so it is larger than `box`."""
     handle: Handle | None
+    room_door: bool = False
+    """A door between rooms, which may be latched."""
 
     def mask(self, width: int, height: int) -> Array:
         """The part's visible pixels, as booleans at any size."""

@@ -1,0 +1,101 @@
+"""Train OpdFormer into a model folder. Run it again to continue after an interruption."""
+
+import argparse
+import json
+import os
+from pathlib import Path
+
+from articulation_perception.errors import InputError
+
+RECIPE = ("scenes", "steps", "batch_size", "learning_rate", "real_share", "seed", "start_from")
+"""The settings that a resumed run must share with its start, beside the data."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "run_folder",
+        metavar="FOLDER",
+        type=Path,
+        help="folder for the scenes, the training state and the model",
+    )
+    data = parser.add_mutually_exclusive_group(required=True)
+    data.add_argument("--data", type=Path, nargs="+", default=[], help="labelled real pictures")
+    data.add_argument("--synthetic-only", action="store_true", help="use rendered scenes alone")
+    add("--textures", type=Path, help="pictures of materials for the rendered scenes")
+    add("--scenes", type=int, default=24000, help="scenes to render (default: %(default)s)")
+    add("--steps", type=int, default=8000, help="(default: %(default)s)")
+    add("--batch-size", type=int, help="(default: 64 on a GPU, 8 on a CPU)")
+    add("--learning-rate", type=float, default=1e-3, help="(default: %(default)s)")
+    add("--real-share", type=float, default=0.5, help="of each batch (default: %(default)s)")
+    add("--start-from", metavar="MODEL", help="a model to train further")
+    add("--seed", type=int, default=0, help="(default: %(default)s)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import torch
+
+    from articulation_perception import model_folder
+    from articulation_perception.calibration import Calibration
+    from articulation_perception.networks.export import export
+    from articulation_perception.networks.opdformer import OpdFormer
+    from articulation_perception.training.data import Examples
+    from articulation_perception.training.loop import Schedule, Trainer
+    from articulation_perception.training.samples import find_label_files
+
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if arguments.batch_size is None:
+        arguments.batch_size = 64 if device.type == "cuda" else 8
+    if min(arguments.steps, arguments.batch_size) < 1:
+        raise InputError("--steps and --batch-size must be at least 1")
+    real = [path for folder in arguments.data for path in find_label_files(folder)]
+    if arguments.scenes < 1 and not real:
+        raise InputError("there is nothing to train on: give --data, or --scenes above 0")
+    start = model_folder.load(arguments.start_from).folder if arguments.start_from else None
+    encoder_file = model_folder.encoder_file(start)
+    _keep_recipe(arguments, len(real))
+
+    rendered = []
+    if arguments.scenes > 0:
+        from articulation_perception.scenes.generate import generate
+
+        scenes = arguments.run_folder / "scenes"
+        generate(scenes, arguments.scenes, seed=arguments.seed, textures=arguments.textures)
+        rendered = find_label_files(scenes)
+    examples = Examples(rendered, real, arguments.real_share, arguments.seed)
+
+    torch.manual_seed(arguments.seed)
+    network = OpdFormer.load(start / model_folder.WEIGHTS, encoder_file) if start else OpdFormer()
+    network.trunk.encoder.load_published(encoder_file)
+    schedule = Schedule(arguments.steps, arguments.batch_size, arguments.learning_rate)
+    workers = max(1, len(os.sched_getaffinity(0)) - 2) if device.type == "cuda" else 0
+    state_file = arguments.run_folder / "state.safetensors"
+    trained = Trainer(network, schedule, device).run(examples, state_file, workers)
+
+    folder = arguments.run_folder / "model"
+    folder.mkdir(exist_ok=True)
+    trained.save_trained(folder / model_folder.WEIGHTS)
+    export(folder, encoder_file)
+    model_folder.write_manifest(folder, Calibration())
+    print(folder)
+    return 0
+
+
+def _keep_recipe(arguments: argparse.Namespace, real_count: int) -> None:
+    recipe = {name: getattr(arguments, name) for name in RECIPE}
+    recipe |= {"real_pictures": real_count, "textures": arguments.textures is not None}
+    path = arguments.run_folder / "recipe.json"
+    if not path.exists():
+        if arguments.run_folder.exists() and any(arguments.run_folder.iterdir()):
+            raise InputError(
+                f"{arguments.run_folder}: is not a training run; name a new or empty folder"
+            )
+        arguments.run_folder.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(recipe, indent=2) + "\n")
+    began = json.loads(path.read_bytes())
+    if changed := [
+        f"{name}={began.get(name)}" for name in recipe if began.get(name) != recipe[name]
+    ]:
+        raise InputError(
+            f"{path}: this run began with {', '.join(changed)}; repeat that, or name a new folder"
+        )

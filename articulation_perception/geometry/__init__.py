@@ -1,0 +1,1 @@
+"""From outlines and depth to metric joints, in NumPy."""

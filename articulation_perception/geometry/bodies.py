@@ -1,0 +1,77 @@
+"""Groups parts whose closed fronts adjoin, and gives each group a body."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from articulation_perception.graph import Graph
+from articulation_perception.joint import Doubt, Joint, JointType
+from articulation_perception.part import Body, Box, Part
+
+MAX_TILT_RAD = 0.3
+MAX_STEP_M = 0.08
+MAX_GAP_M = 0.12
+FURNITURE_DEPTH_M = 0.5
+DOOR_FRAME_DEPTH_M = 0.1
+
+
+def hang_on_bodies(parts: Sequence[Part], joints: Sequence[Joint]) -> Graph:
+    closed = [closed_box(part.box, joint) for part, joint in zip(parts, joints, strict=True)]
+    may_share = np.array(
+        [
+            not part.room_door and Doubt.NO_DEPTH not in joint.doubts
+            for part, joint in zip(parts, joints, strict=True)
+        ]
+    )
+    bodies: list[Body] = []
+    hung = list(joints)
+    for members in _groups(closed, may_share):
+        depth_m = DOOR_FRAME_DEPTH_M if parts[members[0]].room_door else FURNITURE_DEPTH_M
+        box = _behind([closed[i] for i in members], depth_m)
+        bodies.append(Body(len(parts) + len(bodies) + 1, box, extent_guessed=True))
+        for i in members:
+            hung[i] = replace(joints[i], parent=bodies[-1].id)
+    return Graph(tuple(parts), tuple(hung), tuple(bodies))
+
+
+def closed_box(box: Box, joint: Joint) -> Box:
+    """The part at position 0, with its outer side as its front."""
+    if joint.position == 0:
+        return box
+    if joint.type is JointType.PRISMATIC:
+        return replace(box, center_m=box.center_m - joint.position * joint.axis)
+    arm_m = box.center_m - joint.origin_m
+    seen_from_outside = np.cross(joint.axis, arm_m) @ box.rotation[:, 2] > 0
+    rotation = box.rotation if seen_from_outside else box.rotation * (-1, 1, -1)
+    back = cv2.Rodrigues(-joint.position * joint.axis)[0]
+    return Box(joint.origin_m + back @ arm_m, back @ rotation, box.size_m)
+
+
+def _groups(boxes: Sequence[Box], may_share: np.ndarray) -> list[list[int]]:
+    if not boxes:
+        return []
+    rotations = np.array([box.rotation for box in boxes])
+    halves_m = np.array([box.size_m for box in boxes]) / 2
+    centers_m = np.array([box.center_m for box in boxes])
+    # Entry [i, j] describes box j in the frame of box i.
+    turns = np.einsum("iab,jac->ijbc", rotations, rotations)
+    offsets_m = np.abs(np.einsum("iab,ija->ijb", rotations, centers_m - centers_m[:, None]))
+    gaps_m = offsets_m - halves_m[:, None] - np.einsum("ijbc,jc->ijb", np.abs(turns), halves_m)
+    adjoin = (turns[..., 2, 2] > np.cos(MAX_TILT_RAD)) & (offsets_m[..., 2] < MAX_STEP_M)
+    adjoin &= (gaps_m[..., :2].max(-1) < MAX_GAP_M) & np.outer(may_share, may_share)
+    linked = adjoin | adjoin.T | np.eye(len(boxes), dtype=bool)
+    for _ in range(len(boxes).bit_length()):
+        linked = linked @ linked
+    firsts = linked.argmax(1)
+    return [np.flatnonzero(firsts == first).tolist() for first in np.unique(firsts)]
+
+
+def _behind(fronts: Sequence[Box], most_depth_m: float) -> Box:
+    rotation = max(fronts, key=lambda box: box.size_m.prod()).rotation
+    corners_m = np.concatenate([box.face_corners_m for box in fronts]) @ rotation
+    low_m, high_m = corners_m.min(0), corners_m.max(0)
+    high_m[2] = np.median(corners_m[:, 2]) - fronts[0].size_m[2]
+    low_m[2] = high_m[2] - min(most_depth_m, (high_m - low_m)[:2].max())
+    return Box(rotation @ (low_m + high_m) / 2, rotation, high_m - low_m)

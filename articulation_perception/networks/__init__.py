@@ -1,0 +1,1 @@
+"""The networks, in torch. Running a trained model needs none of this."""

@@ -1,0 +1,105 @@
+"""ONNX graphs that hold no weights of their own.
+
+Each weight is ONNX external data that points into a safetensors file of the model folder. So
+torch and every runtime read the one copy, and the published encoder is never shipped.
+"""
+
+import json
+import logging
+import warnings
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from articulation_perception import model_folder
+from articulation_perception.contract import INPUT_HEIGHT, INPUT_WIDTH, Detections
+from articulation_perception.networks.opdformer import OpdFormer
+from articulation_perception.networks.trunk import Features
+
+OPSET = 18
+ONNX_TYPES = {"F32": onnx.TensorProto.FLOAT, "F16": onnx.TensorProto.FLOAT16}
+
+
+def export(folder: Path, encoder_file: Path) -> None:
+    """Write the graphs for the trained weights in `folder`."""
+    trained_file = folder / model_folder.WEIGHTS
+    network = OpdFormer.load(trained_file, encoder_file)
+    stored = _stored_tensors(trained_file, model_folder.WEIGHTS)
+    published = _stored_tensors(encoder_file, model_folder.ENCODER)
+    for ours, theirs in network.trunk.encoder.published_names().items():
+        stored[f"trunk.encoder.{ours}"] = published[theirs]
+
+    color_rgb = torch.zeros(1, INPUT_HEIGHT, INPUT_WIDTH, 3, dtype=torch.uint8)
+    with torch.no_grad():
+        features = Features(*(t.contiguous() for t in network.trunk(color_rgb)))
+    trunk = _trace(network.trunk, (color_rgb,), ("color_rgb",), Features._fields)
+    inputs = (*Features._fields, "intrinsics")
+    heads = _trace(network.heads, (features, torch.ones(1, 4)), inputs, Detections._fields)
+    for model, prefix, name in (
+        (trunk, "trunk.", model_folder.TRUNK),
+        (heads, "heads.", model_folder.HEADS),
+    ):
+        _point_at_files(model.graph, prefix, stored)
+        (folder / name).write_bytes(model.SerializeToString())
+
+
+def _trace(
+    module: nn.Module,
+    arguments: tuple[Tensor | Features, ...],
+    inputs: tuple[str, ...],
+    outputs: tuple[str, ...],
+) -> onnx.ModelProto:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore", FutureWarning)
+        # The optimiser would fold weights into new tensors, which no file holds.
+        program = torch.onnx.export(
+            module,
+            arguments,
+            input_names=inputs,
+            output_names=outputs,
+            opset_version=OPSET,
+            dynamo=True,
+            optimize=False,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    # Tracing notes hold source paths and are most of the file.
+    for holder in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output):
+        del holder.metadata_props[:]
+    del model.graph.value_info[:]
+    return model
+
+
+def _stored_tensors(path: Path, location: str) -> dict[str, onnx.TensorProto]:
+    """A reference to each tensor of a safetensors file: an 8-byte length, a JSON index, data."""
+    with path.open("rb") as file:
+        index = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        data_start = file.tell()
+    index.pop("__metadata__", None)
+    tensors = {}
+    for name, entry in index.items():
+        start, end = entry["data_offsets"]
+        place = {"location": location, "offset": data_start + start, "length": end - start}
+        tensors[name] = onnx.TensorProto(
+            dims=entry["shape"],
+            data_type=ONNX_TYPES[entry["dtype"]],
+            data_location=onnx.TensorProto.EXTERNAL,
+            external_data=[{"key": key, "value": str(value)} for key, value in place.items()],
+        )
+    return tensors
+
+
+def _point_at_files(
+    graph: onnx.GraphProto, prefix: str, stored: dict[str, onnx.TensorProto]
+) -> None:
+    for tensor in graph.initializer:
+        name = tensor.name
+        if prefix + name in stored:
+            tensor.CopyFrom(stored[prefix + name])
+            tensor.name = f"{name}.stored"
+            cast = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
+            graph.node.insert(0, cast)

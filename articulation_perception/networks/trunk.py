@@ -1,0 +1,79 @@
+"""The one pass over a picture: the encoder, and a pixel decoder that restores sharp edges."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from articulation_perception.networks import encoder
+
+COARSE, MIDDLE, FINE = 192, 96, 32
+"""Channels at 1/16, 1/8 and 1/4 of the input."""
+IMAGENET_MEAN = (123.675, 116.28, 103.53)
+IMAGENET_DEVIATION = (58.395, 57.12, 57.375)
+
+
+class Features(NamedTuple):
+    """Maps of shape (batch, channels, height, width)."""
+
+    coarse: Tensor
+    middle: Tensor
+    fine: Tensor
+    proposals: Tensor
+    """At 1/8: a centre logit, a log width and height, and eight corner offsets."""
+
+
+def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+    # An even kernel keeps a strided cell centred on the pixels that it stands for.
+    kernel = 3 if stride == 1 else 4
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, stride, 1, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(),
+    )
+
+
+def _doubled(x: Tensor) -> Tensor:
+    return F.interpolate(x, scale_factor=2.0, mode="nearest")
+
+
+class Trunk(nn.Module):
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, layers: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN)[:, None, None], False)
+        self.register_buffer("deviation", torch.tensor(IMAGENET_DEVIATION)[:, None, None], False)
+        self.encoder = encoder.Encoder(layers)
+        self.tap_norms = nn.ModuleList(nn.LayerNorm(encoder.WIDTH) for _ in self.encoder.taps)
+        self.to_coarse = nn.Linear(3 * encoder.WIDTH, COARSE)
+        self.to_middle = nn.Linear(COARSE, 4 * MIDDLE)
+        self.stem_fine = nn.Sequential(_conv(3, 16, 2), _conv(16, FINE, 2))
+        self.stem_middle = _conv(FINE, MIDDLE, 2)
+        self.merge_middle = _conv(MIDDLE, MIDDLE)
+        self.to_fine = nn.Conv2d(MIDDLE, FINE, 1)
+        self.merge_fine = nn.Sequential(_conv(FINE, FINE), nn.Conv2d(FINE, FINE, 3, padding=1))
+        last = nn.Conv2d(64, 11, 1)
+        self.propose = nn.Sequential(_conv(MIDDLE, 64), last)
+        nn.init.normal_(last.weight, std=0.01)
+        last.bias = nn.Parameter(torch.tensor([-4.0] + [0.0] * 10))
+
+    def forward(self, color_rgb: Tensor) -> Features:
+        """From pictures (batch, height, width, 3) with values of 0 to 255."""
+        pictures = (color_rgb.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
+        grid = (pictures.shape[2] // 16, pictures.shape[3] // 16)
+        size = [side * encoder.PATCH_PX for side in grid]
+        taps = self.encoder(F.interpolate(pictures, size, mode="bilinear"))
+        normed = [norm(tap) for norm, tap in zip(self.tap_norms, taps, strict=True)]
+        tokens = self.to_coarse(torch.cat(normed, dim=-1))
+
+        def as_map(x: Tensor) -> Tensor:
+            return x.unflatten(1, grid).permute(0, 3, 1, 2)
+
+        detail = self.stem_fine(pictures)
+        middle = F.pixel_shuffle(as_map(self.to_middle(F.gelu(tokens))), 2)
+        middle = self.merge_middle(middle + self.stem_middle(detail))
+        fine = self.merge_fine(detail + _doubled(self.to_fine(middle)))
+        return Features(as_map(tokens), middle, fine, self.propose(middle))

@@ -1,0 +1,93 @@
+"""The one path from a frame to its joints."""
+
+import time
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from articulation_perception import model_folder
+from articulation_perception.arrays import Array, Floats
+from articulation_perception.calibration import Calibration
+from articulation_perception.contract import Detections
+from articulation_perception.errors import InputError
+from articulation_perception.frame import Frame
+from articulation_perception.geometry.bodies import hang_on_bodies
+from articulation_perception.geometry.joints import measure_joint, measure_part
+from articulation_perception.geometry.neighbours import steadied
+from articulation_perception.geometry.surface import find_surface
+from articulation_perception.graph import Graph
+from articulation_perception.sighting import sightings
+from articulation_perception.view import NetworkView
+
+DEFAULT_MIN_SCORE = 0.5
+PLAUSIBLE_DEPTH_M = (0.02, 40.0)
+"""A frame's median depth beyond these is in another unit."""
+
+
+class Backend(Protocol):
+    name: str
+
+    def __call__(self, color_rgb: Array, intrinsics: Floats) -> Detections:
+        """The arrays may be overwritten by the next call."""
+
+
+class Pipeline:
+    """Finds parts and their joints. One instance serves one thread at a time."""
+
+    def __init__(self, model: str | Path = "default", threads: int = 0) -> None:
+        """`model` is a shipped model's name or a folder; 0 `threads` takes every core."""
+        from articulation_perception.runtime.openvino_cpu import OpenVinoBackend
+
+        if threads < 0:
+            raise InputError(f"threads must be 0 or more, not {threads}")
+        loaded = model_folder.load(model)
+        self.calibration = loaded.calibration
+        self.stage_times_s: dict[str, float] = {}
+        """Of the last frame."""
+        self._network: Backend = OpenVinoBackend(loaded, threads)
+
+    @property
+    def backend(self) -> str:
+        return self._network.name
+
+    def detect(self, frame: Frame, min_score: float = DEFAULT_MIN_SCORE) -> Graph:
+        if not 0 <= min_score <= 1:
+            raise InputError(f"min_score must be from 0 to 1, not {min_score}")
+        started = time.perf_counter()
+        _check_depth_unit(frame.depth_m)
+        view = NetworkView(frame)
+        color_rgb = view.color_rgb()
+        prepared = time.perf_counter()
+        found = self._network(color_rgb, view.intrinsics)
+        inferred = time.perf_counter()
+        graph = measure(frame, view, found, self.calibration, min_score)
+        self.stage_times_s = {
+            "prepare": prepared - started,
+            "network": inferred - prepared,
+            "geometry": time.perf_counter() - inferred,
+        }
+        return graph
+
+
+def measure(
+    frame: Frame, view: NetworkView, found: Detections, calibration: Calibration, min_score: float
+) -> Graph:
+    """All that follows the network."""
+    seen = sightings(found, view, frame.camera, calibration, min_score)
+    surfaces = steadied([find_surface(frame, one) for one in seen], seen, frame.camera)
+    parts, joints = [], []
+    for part_id, (one, surface) in enumerate(zip(seen, surfaces, strict=True), 1):
+        parts.append(measure_part(part_id, frame, one, surface))
+        joints.append(measure_joint(frame, one, surface, parts[-1], calibration))
+    return hang_on_bodies(parts, joints)
+
+
+def _check_depth_unit(depth_m: Floats) -> None:
+    sparse_m = depth_m[:: max(1, depth_m.shape[0] // 48), :: max(1, depth_m.shape[1] // 64)]
+    sparse_m = sparse_m[np.isfinite(sparse_m) & (sparse_m > 0)]
+    if sparse_m.size and not PLAUSIBLE_DEPTH_M[0] < np.median(sparse_m) < PLAUSIBLE_DEPTH_M[1]:
+        raise InputError(
+            f"the median depth is {np.median(sparse_m):.4g} m, so depth is in another unit: "
+            "floats must be metres, and 16-bit integers millimetres"
+        )

@@ -1,0 +1,39 @@
+"""The CPU back end."""
+
+import sys
+
+import numpy as np
+
+from articulation_perception import model_folder
+from articulation_perception.arrays import Array, Floats
+from articulation_perception.contract import Detections
+
+# Importing OpenVINO reports usage through this module, and does without when the import fails.
+sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+
+import openvino  # noqa: E402
+
+
+class OpenVinoBackend:
+    def __init__(self, model: model_folder.Model, threads: int = 0) -> None:
+        core = openvino.Core()
+        # Pinned threads would fight the robot's other processes for the same cores.
+        config = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        exact = config | {"INFERENCE_PRECISION_HINT": "f32"}
+        # On Arm the default is FP16, in which the encoder's activations are not known to fit.
+        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        quick = config | {"INFERENCE_PRECISION_HINT": "bf16"} if has_bf16 else exact
+        trunk = core.compile_model(model.folder / model_folder.TRUNK, "CPU", quick)
+        heads = core.compile_model(model.folder / model_folder.HEADS, "CPU", exact)
+        self.name = f"openvino {quick['INFERENCE_PRECISION_HINT']}"
+        self._trunk = trunk.create_infer_request()
+        self._heads = heads.create_infer_request()
+        for output in trunk.outputs:
+            name = output.get_any_name()
+            self._heads.set_tensor(name, self._trunk.get_tensor(output))
+
+    def __call__(self, color_rgb: Array, intrinsics: Floats) -> Detections:
+        self._trunk.infer({"color_rgb": color_rgb[None]}, share_outputs=True)
+        inputs = {"intrinsics": intrinsics[None].astype(np.float32)}
+        outputs = self._heads.infer(inputs, share_outputs=True)
+        return Detections(*(outputs[name][0] for name in Detections._fields))
