@@ -57,8 +57,8 @@ def _model_xml() -> str:
       <statistic extent="1"/>
       <visual>
         <global offwidth="{WIDTH}" offheight="{HEIGHT}"/>
-        <quality shadowsize="2048" offsamples="4" numslices="24" numstacks="8" numquads="3"/>
-        <map znear="{NEAR_M}" zfar="{FAR_M}" shadowscale="0.9"/>
+        <quality shadowsize="4096" offsamples="4" numslices="32" numstacks="8" numquads="3"/>
+        <map znear="{NEAR_M}" zfar="{FAR_M}" shadowscale="0.7"/>
         <headlight diffuse="0.08 0.08 0.08" specular="0.1 0.1 0.1"/>
       </visual>
       <default><geom contype="0" conaffinity="0" size="1"/></default>
@@ -100,7 +100,7 @@ class Renderer:
         self._gl.make_current()
         self._smooth.free()
         self._exact.free()
-        self._gl.free()
+        del self._gl  # It frees itself, which it could no longer do as Python exits.
 
     def render(self, scene: Scene, solids: Solids) -> Render:
         self._gl.make_current()
@@ -141,7 +141,7 @@ class Renderer:
         # and sets the size of a texture, which repeats every two units of a geom's own size.
         sizes = solids.half_sizes / looks[:, 5:] * 2
         round_, mesh = primitives == Primitive.CYLINDER, primitives >= min(PROFILES)
-        sizes[round_, 1] = sizes[round_, 0]
+        sizes[round_] = sizes[round_, :1]
         sizes[mesh] = 1
         matrices = solids.rotations * (solids.half_sizes / sizes)[:, None, :]
         shifts = np.einsum("nij,nj->ni", matrices, self._mesh_shifts[primitives])

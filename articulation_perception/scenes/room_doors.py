@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 from articulation_perception.scenes import clutter, materials
 from articulation_perception.scenes.fronts import add_panel, add_part, add_seam, cabinet_style
@@ -42,7 +43,7 @@ def add_room_door(wall: Link, dice: Dice, x: Span) -> None:
             door.box((0, face.width), (0, THICKNESS), (0, face.height), front)
         else:
             door.frame((0, face.width), (0, THICKNESS), (0, face.height), 0.05, front)
-            for low, high in zip(rows, rows[1:], strict=False):
+            for low, high in pairwise(rows):
                 z = (0.05 + low * length(inner_z), 0.05 + high * length(inner_z))
                 panel = "glass" if glazed and high > 0.45 else style.panel
                 for column in split(inner_x, columns):
