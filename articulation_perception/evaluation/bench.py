@@ -1,4 +1,4 @@
-"""Times the pipeline on one frame, in turns with a peer so that a busy machine slows both."""
+"""Times the pipeline on one frame, in turns with a peer so that both meet the same noise."""
 
 import time
 from collections import defaultdict
@@ -25,6 +25,7 @@ def benchmark(
     pipeline: "Pipeline", frame: Frame, frames: int, load_peer: Callable[[], Peer | None]
 ) -> dict[str, Any]:
     """The peer is loaded only after the memory has been read, so that it is not counted."""
+    cpu = describe_cpu()
     for _ in range(min(frames, _WARM_UP_FRAMES)):
         graph = pipeline.detect(frame)
     memory_mb = peak_memory_mb()
@@ -45,7 +46,7 @@ def benchmark(
                 stage_times_s[stage].append(seconds)
 
     return {
-        **describe_cpu(),
+        **cpu,
         "backend": pipeline.backend,
         "size": f"{frame.camera.width}x{frame.camera.height}",
         "frames": len(times_s),

@@ -16,6 +16,8 @@ def describe_cpu() -> dict[str, object]:
         "cpu": cpu.get("model name", platform.machine()),
         "cpu_has_bf16": not _BF16_FLAGS.isdisjoint(flags.split()) if flags else None,
         "cpu_limits": " ".join(limits) or None,
+        # Other work slows PyTorch far more than it slows the pipeline, and so flatters the ratio.
+        "load_average": round(os.getloadavg()[0], 2),
     }
 
 

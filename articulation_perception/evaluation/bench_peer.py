@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import torch
-from transformers import Mask2FormerConfig, Mask2FormerModel, ResNetConfig
+from transformers import Mask2FormerConfig, Mask2FormerModel, ResNetConfig, logging
 
 
 def build_trunk() -> torch.nn.Module:
@@ -15,6 +15,7 @@ def build_trunk() -> torch.nn.Module:
 
 def load_peer(threads: int) -> Callable[[], object]:
     """A function that runs one picture through the trunk."""
+    logging.set_verbosity_error()  # It warns of any backbone but Swin.
     torch.set_num_threads(threads)
     torch.manual_seed(0)
     trunk, picture = build_trunk(), torch.randn(1, 3, 192, 256)
