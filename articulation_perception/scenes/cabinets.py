@@ -1,11 +1,14 @@
 """Carcasses, and the doors, drawers and shelves that fill them."""
 
+from dataclasses import replace
+
 from articulation_perception.scenes import clutter, materials
 from articulation_perception.scenes.fronts import THICKNESS, Style, add_front
 from articulation_perception.scenes.links import Link, Span, inset, length, split
 from articulation_perception.scenes.materials import Dice, Material
 
 WIDEST_DOOR = 0.62
+Rows = list[tuple[str, float]]
 
 
 def add_carcass(link: Link, x: Span, y: Span, z: Span, wall: float, material: Material) -> None:
@@ -30,6 +33,9 @@ def add_cell(
     link: Link, dice: Dice, style: Style, kind: str, x: Span, z: Span, depth: float
 ) -> None:
     """Add one compartment: a drawer, doors, a left or right door, a flap, sliders or shelves."""
+    # No two boards of a real piece have the same grain and tone.
+    front = style.front._replace(tile_m=style.front.tile_m * dice.uniform(0.8, 1.25))
+    style = replace(style, front=front.shaded(1 + dice.around(0.07 if front.texture else 0.015)))
     wall = style.reveal if style.flush else max(0.016, style.reveal + 0.008)
     front_y = 0.0 if style.flush else THICKNESS + 0.001
     if kind == "sliders":
@@ -78,7 +84,7 @@ def add_column(
     link: Link,
     dice: Dice,
     style: Style,
-    rows: list[tuple[str, float]],
+    rows: Rows,
     x: Span,
     z: Span,
     depth: float,
@@ -94,6 +100,6 @@ def add_column(
         top = bottom
 
 
-def drawer_rows(dice: Dice, count: int) -> list[tuple[str, float]]:
+def drawer_rows(dice: Dice, count: int) -> Rows:
     growth = dice.choice([0, 0, 0.15, 0.4])
     return [("drawer", 1 + growth * row) for row in range(count)]

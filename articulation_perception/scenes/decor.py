@@ -1,10 +1,9 @@
 """Furnishings that do not open, though many look as if they might."""
 
-import math
-
 from articulation_perception.scenes import clutter, materials
 from articulation_perception.scenes.cabinets import add_carcass, add_shelves
-from articulation_perception.scenes.links import Link, Primitive, Span, X, Z, about, inset, split
+from articulation_perception.scenes.fronts import add_panel, cabinet_style
+from articulation_perception.scenes.links import Link, Primitive, Span, X, Y, Z, about, inset, split
 from articulation_perception.scenes.materials import BLACK, BLACK_GLASS, Dice, Finish, Material
 
 
@@ -31,7 +30,7 @@ def table(link: Link, dice: Dice) -> Span:
     add_table(link, dice, size, height)
     clutter.scatter(link, dice, (0, size[0]), (0, size[1]), height, per_m=9)
     if dice.chance(0.3):
-        _add_screen(link.child(size[0] / 2, size[1] - 0.15, height, dice.around(0.3)), dice, 0.26)
+        add_screen(link.child(size[0] / 2, size[1] - 0.15, height, dice.around(0.3)), dice, 0.26)
     return size
 
 
@@ -46,6 +45,39 @@ def chair(link: Link, dice: Dice) -> Span:
     for slat in split(inset(x, 0.04), 4):
         link.box(inset(slat, margin), (0.415, 0.435), (0.52, top - 0.02), material)
     return 0.44, 0.44
+
+
+def office_chair(link: Link, dice: Dice) -> Span:
+    cover, x = dice.choice([BLACK.shaded(2), materials.fabric(dice)]), (0.0, 0.5)
+    for spoke in range(5):
+        link.child(0.25, 0.25, yaw=1.257 * spoke).box(
+            (0, 0.29), about(0, 0.02), (0.04, 0.08), BLACK
+        )
+    link.rod(Z, (0.06, 0.44), (0.25, 0.25), 0.025, BLACK)
+    link.add(Primitive.CUSHION, x, x, (0.42, 0.51), cover)
+    link.add(
+        Primitive.CUSHION, inset(x, 0.02), (0.45, 0.53), (0.5, dice.uniform(0.9, 1.15)), cover, Y
+    )
+    return 0.5, 0.55
+
+
+def panelling(link: Link, dice: Dice) -> Span:
+    """Moulded panels on a wall: cabinet doors in all but the gaps and handles."""
+    count, top = dice.randint(2, 4), dice.uniform(0.8, 1.1)
+    width, style = count * dice.uniform(0.4, 0.6), cabinet_style(dice)
+    for x in split((0, width), count):
+        add_panel(link, x, (0, top), 0.02, style.panel, style)
+    link.box((0, width), (-0.012, 0.02), (top, top + 0.04), style.front)
+    return width, 0.0
+
+
+def coats(link: Link, dice: Dice) -> Span:
+    width = dice.uniform(0.4, 0.9)
+    link.box((0, width), (0.1, 0.12), (1.6, 1.68), materials.furniture(dice))
+    for x in split((0, width), round(width / 0.3)):
+        z = (dice.uniform(0.6, 1.1), 1.64)
+        clutter.add_cloth(link, dice, x, dice.uniform(0.04, 0.08), z, materials.fabric(dice))
+    return width, 0.1
 
 
 def bookcase(link: Link, dice: Dice) -> Span:
@@ -67,6 +99,10 @@ def bed(link: Link, dice: Dice) -> Span:
     for x in split((0, width), 1 + (width > 1.2)):
         link.add(
             Primitive.ELLIPSOID, inset(x, 0.04), (1.5, 1.95), (0.52, 0.72), materials.white(dice)
+        )
+    for _ in range(dice.randint(0, 2)):
+        clutter.add_laundry(
+            link, dice, width * dice.uniform(0.3, 0.7), dice.uniform(0.3, 1.3), 0.56
         )
     return width, 2.0
 
@@ -95,12 +131,28 @@ def bath(link: Link, dice: Dice) -> Span:
     material = materials.white(dice, Finish.GLOSS)
     link.tray((0, 1.6), (0.015, 0.72), (0, 0.52), 0.06, material)
     link.tray((0, 1.6), (0, 0.72), (0.4, 0.55), 0.07, material)
+    if dice.chance(0.6):
+        curtain = (0.02, dice.uniform(0.4, 1.58))
+        clutter.add_cloth(link, dice, curtain, -0.03, (0.25, 2.0), materials.fabric(dice))
     return 1.6, 0.72
 
 
 def heap(link: Link, dice: Dice) -> Span:
-    """Parcels, bags, a basket or a floor lamp."""
-    kind, z = dice.weighted({"parcels": 2, "bag": 2, "basket": 2, "lamp": 1, "thing": 2}), 0.0
+    """Parcels, a bag, a bin without a lid, clothes or a floor lamp."""
+    kind, z = (
+        dice.weighted(
+            {
+                "parcels": 2,
+                "bag": 2,
+                "basket": 1,
+                "bucket": 1.5,
+                "laundry": 2,
+                "lamp": 1,
+                "thing": 2,
+            }
+        ),
+        0.0,
+    )
     span = about(0.2, dice.uniform(0.12, 0.2))
     if kind == "parcels":
         for _ in range(dice.randint(1, 3)):
@@ -123,6 +175,14 @@ def heap(link: Link, dice: Dice) -> Span:
         )
     elif kind == "basket":
         link.tray(span, span, (0, dice.uniform(0.2, 0.5)), 0.008, materials.plastic(dice))
+    elif kind == "bucket":
+        top = dice.uniform(0.25, 0.5)
+        link.add(Primitive.BOWL, span, span, (0, top), materials.plastic(dice))
+        link.add(
+            Primitive.CYLINDER, inset(span, 0.01), inset(span, 0.01), (top, top + 0.001), BLACK
+        )
+    elif kind == "laundry":
+        clutter.add_laundry(link, dice, 0.2, 0.2, 0)
     elif kind == "lamp":
         clutter.add_lamp(link, dice, 0.2, 0.2, 0, dice.uniform(1.3, 1.7))
     else:
@@ -130,7 +190,7 @@ def heap(link: Link, dice: Dice) -> Span:
     return 0.4, 0.4
 
 
-def _add_screen(link: Link, dice: Dice, half: float) -> None:
+def add_screen(link: Link, dice: Dice, half: float) -> None:
     x, z = about(0, half), (0.1, 0.1 + 1.15 * half)
     link.box(x, (0, 0.03), z, BLACK)
     picture = materials.printed(dice, 2 * half, Finish.GLOW) if dice.chance(0.3) else BLACK_GLASS
@@ -144,12 +204,12 @@ def add_hanging(link: Link, dice: Dice, x: Span, z: Span) -> None:
     kind = dice.weighted({"picture": 4, "window": 3, "television": 1, "board": 1, "shelves": 1.5})
     width, trim = x[1] - x[0], dice.choice([materials.white, materials.furniture])(dice)
     if kind == "television":
-        _add_screen(link.child(x[0] + width / 2, -0.05, z[0]), dice, width / 2)
+        add_screen(link.child(x[0] + width / 2, -0.05, z[0]), dice, width / 2)
     elif kind == "shelves":
         add_shelves(link, dice, x, (-0.22, 0), z, trim, books=True)
         link.box(x, (-0.22, 0), (z[0] - 0.02, z[0]), trim)
     elif kind == "window":
-        _add_window(link, dice, x, z, trim)
+        add_window(link, dice, x, z, trim)
     else:
         link.frame(x, (-0.025, 0), z, dice.uniform(0.012, 0.05), trim)
         link.box(inset(x, 0.01), (-0.012, 0), inset(z, 0.01), materials.white(dice))
@@ -160,8 +220,8 @@ def add_hanging(link: Link, dice: Dice, x: Span, z: Span) -> None:
             clutter.add_notes(link.child(x[0], -0.013, z[0]), dice, width, z[1] - z[0])
 
 
-def _add_window(link: Link, dice: Dice, x: Span, z: Span, trim: Material) -> None:
-    daylight = Material((0.85, 0.92, 1.0), Finish.GLOW).shaded(dice.choice([0.1, 0.9, 1.2]))
+def add_window(link: Link, dice: Dice, x: Span, z: Span, trim: Material) -> None:
+    daylight = Material((0.85, 0.92, 1.0), Finish.GLOW).shaded(dice.choice([0.1, 1.0, 1.2, 1.2]))
     outside = dice.choice([daylight, daylight, materials.printed(dice, 3.0, Finish.GLOW)])
     link.box(inset(x, 0.01), (-0.005, 0), inset(z, 0.01), outside._replace(dropout=0.9))
     rows = split(z, dice.randint(1, 2))
@@ -175,6 +235,6 @@ def _add_window(link: Link, dice: Dice, x: Span, z: Span, trim: Material) -> Non
     elif dice.chance(0.5):
         cloth = materials.fabric(dice)
         for edge in x:
-            for fold in range(-2, 3):
-                at = (edge + 0.055 * fold, -0.06 - 0.015 * math.cos(math.pi * fold))
-                link.rod(Z, (z[0] - 0.15, z[1] + 0.1), at, 0.035, cloth)
+            clutter.add_cloth(
+                link, dice, about(edge, 0.15), -0.06, (z[0] - 0.15, z[1] + 0.1), cloth
+            )

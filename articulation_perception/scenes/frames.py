@@ -9,9 +9,12 @@ import numpy as np
 
 from articulation_perception.scenes.labels import Json, label_parts
 from articulation_perception.scenes.links import flatten
+from articulation_perception.scenes.materials import Finish
 from articulation_perception.scenes.renderer import Renderer
 from articulation_perception.scenes.scene import Scene
 from articulation_perception.scenes.sensor import develop, measure_depth
+
+SHEEN = {Finish.SATIN: 0.25, Finish.GLOSS: 1.0}
 
 
 def write_frame(
@@ -21,8 +24,9 @@ def write_frame(
     solids, rng = flatten(scene.root), np.random.default_rng(noise_seed)
     render = renderer.render(scene, solids)
     labels = label_parts(solids, render.shapes, render.depth_m, scene.camera, scene.T_world_camera)
-    dropout = np.array([m.dropout for m in solids.materials] + [1], np.float32)[render.shapes]
-    color_rgb = develop(rng, render.color_rgb, render.depth_m, scene.lighting.brightness)
+    surfaces = [(m.dropout, SHEEN.get(m.finish, 0)) for m in solids.materials] + [(1, 0)]
+    dropout, sheen = (row[render.shapes] for row in np.array(surfaces, np.float32).T)
+    color_rgb = develop(rng, render.color_rgb, render.depth_m, sheen, scene.lighting.brightness)
     images = {
         "color.jpg": cv2.cvtColor(color_rgb, cv2.COLOR_RGB2BGR),
         "depth.png": measure_depth(rng, render.depth_m, dropout, scene.camera, scene.stereo),

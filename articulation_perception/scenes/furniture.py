@@ -1,13 +1,14 @@
 """Free-standing furniture that opens. Each builder returns the width and depth that it took."""
 
-from articulation_perception.scenes import appliances, clutter, lids, materials
-from articulation_perception.scenes.cabinets import add_cell, add_column, drawer_rows
-from articulation_perception.scenes.fronts import Style, cabinet_style
-from articulation_perception.scenes.kitchens import add_sink
-from articulation_perception.scenes.links import Link, Span, about, inset, split
-from articulation_perception.scenes.materials import Dice
+import math
 
-Rows = list[tuple[str, float]]
+from articulation_perception.scenes import appliances, clutter, decor, lids, materials
+from articulation_perception.scenes.cabinets import Rows, add_cell, add_column, drawer_rows
+from articulation_perception.scenes.fronts import Style, add_part, cabinet_style
+from articulation_perception.scenes.handles import add_handle, appliance_handle
+from articulation_perception.scenes.kitchens import add_sink
+from articulation_perception.scenes.links import Link, Span, Z, about, inset, split
+from articulation_perception.scenes.materials import Dice
 
 
 def _add_case(
@@ -18,13 +19,15 @@ def _add_case(
     if dice.chance(0.5):
         link.box((0.005, width - 0.005), (0.025, depth), (0, foot), style.carcass.shaded(0.8))
     else:
-        for x in (0.04, width - 0.04):
+        for leg in (0.04, width - 0.04):
             for y in (0.05, depth - 0.04):
-                link.box(about(x, 0.02), about(y, 0.02), (0, foot), style.carcass)
+                link.box(about(leg, 0.02), about(y, 0.02), (0, foot), style.carcass)
     for rows, x in zip(columns, split((0, width), len(columns)), strict=True):
         add_column(link, dice, style, rows, x, (foot, height - 0.022), depth)
     link.box((-lip, width + lip), (-lip, depth), (height - 0.022, height), style.carcass)
-    clutter.scatter(link, dice, (0, width), (0.05, depth), height, per_m=6)
+    clutter.scatter(link, dice, (0, width), (0.05, depth), height, per_m=10)
+    if width > 0.9 and height < 1.1 and dice.chance(0.3):
+        decor.add_screen(link.child(width / 2, depth - 0.15, height), dice, dice.uniform(0.3, 0.45))
 
 
 def dresser(link: Link, dice: Dice) -> Span:
@@ -40,7 +43,9 @@ def dresser(link: Link, dice: Dice) -> Span:
 def bedside_table(link: Link, dice: Dice) -> Span:
     size, height = (dice.uniform(0.38, 0.6), dice.uniform(0.35, 0.45)), dice.uniform(0.5, 0.72)
     below = dice.choice(["doors", "shelves"])
-    rows = dice.choice([drawer_rows(dice, dice.randint(2, 3)), [("drawer", 1), (below, 2)]])
+    rows: Rows = [("drawer", 1), (below, 2)]
+    if dice.chance(0.5):
+        rows = drawer_rows(dice, dice.randint(2, 3))
     _add_case(link, dice, cabinet_style(dice), [rows], size, height)
     if dice.chance(0.5):
         clutter.add_lamp(link, dice, size[0] / 2, size[1] - 0.14, height, dice.uniform(0.35, 0.55))
@@ -89,13 +94,19 @@ def desk(link: Link, dice: Dice) -> Span:
         if size < 0.1:
             link.box(x, (0.02, depth), (0, 0.72), style.carcass)
         else:
-            rows = dice.choice([drawer_rows(dice, 3), [("drawer", 1), ("doors", 3)]])
+            rows = drawer_rows(dice, 3) if dice.chance(0.6) else [("drawer", 1.0), ("doors", 3.0)]
             add_column(link, dice, style, rows, x, (0.03, 0.72), depth)
     if dice.chance(0.4):
         add_cell(link, dice, style, "drawer", (left, width - right), (0.59, 0.72), depth)
     if dice.chance(0.3):
         lids.laptop(link.child(0.1, 0.08, 0.75, dice.around(0.3)), dice)
-    clutter.scatter(link, dice, (0.55, width), (0.1, depth), 0.75, per_m=9)
+    elif dice.chance(0.6):
+        decor.add_screen(link.child(0.4, depth - 0.15, 0.75, dice.around(0.3)), dice, 0.26)
+    clutter.scatter(link, dice, (0.55, width), (0.1, depth), 0.75, per_m=14)
+    if dice.chance(0.5):
+        decor.office_chair(
+            link.child(width / 2 + 0.25, -0.05, yaw=math.pi + dice.around(0.6)), dice
+        )
     return width, depth
 
 
@@ -131,3 +142,27 @@ def washer(link: Link, dice: Dice) -> Span:
     appliances.add_washer(link, dice, (0, width), (0.01, height), 0.6, body)
     clutter.scatter(link, dice, (0, width), (0.1, 0.6), height)
     return width, 0.6
+
+
+def lockers(link: Link, dice: Dice) -> Span:
+    count, rows = dice.randint(2, 4), [(dice.choice(["left", "right"]), 1.0)] * dice.randint(1, 3)
+    size = (count * dice.uniform(0.3, 0.42), 0.45)
+    style = cabinet_style(dice, materials.paint(dice), plain=True)
+    _add_case(link, dice, style, [rows] * count, size, dice.uniform(1.6, 1.9))
+    return size
+
+
+def shower(link: Link, dice: Dice) -> Span:
+    size, metal, pane = dice.uniform(0.75, 0.9), materials.hardware(dice), materials.glass(dice)
+    x, z, opens = (0.0, size), (0.1, dice.uniform(1.85, 2.0)), dice.choice(["left", "right"])
+    link.tray(x, x, (0, 0.1), 0.04, materials.white(dice))
+    link.frame(x, (0, 0.03), z, 0.025, metal)
+    for side in (0.0, size - 0.008):
+        link.box((side, side + 0.008), (0.03, size), z, pane)
+    link.rod(Z, (1.0, 2.0), (size / 2, size - 0.04), 0.012, metal)
+    door, face = add_part(link, "door", opens, inset(x, 0.03), inset(z, 0.03), 0.012, 1.6)
+    door.box((0, face.width), (0.001, 0.011), (0, face.height), pane)
+    door.frame((0, face.width), (0, 0.012), (0, face.height), dice.uniform(0.006, 0.025), metal)
+    at = (face.width - 0.06 if opens == "left" else 0.06, 0.95)
+    face.outer_grips = add_handle(door, appliance_handle(dice, metal, 0.25), at, True)
+    return size, size

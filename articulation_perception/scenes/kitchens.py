@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from articulation_perception.scenes import appliances, clutter, materials
+from articulation_perception.scenes import appliances, clutter, decor, materials
 from articulation_perception.scenes.cabinets import add_cell, add_column, drawer_rows
 from articulation_perception.scenes.fronts import Style, cabinet_style
 from articulation_perception.scenes.links import Link, Span, Y, Z, about, inset, length, middle
@@ -23,6 +23,7 @@ class Kitchen:
     slab: float
     upper_z: Span
     drawer_share: float
+    cornice: float
 
 
 def kitchen_style(dice: Dice) -> Kitchen:
@@ -44,6 +45,7 @@ def kitchen_style(dice: Dice) -> Kitchen:
         slab=dice.uniform(0.02, 0.045),
         upper_z=(bottom, bottom + dice.uniform(0.55, 0.9)),
         drawer_share=dice.choice([0.0, 0.24, 0.28, 0.3]),
+        cornice=dice.choice([0.0, 0.0, 0.05, 0.3]),
     )
 
 
@@ -51,7 +53,7 @@ def add_run(link: Link, dice: Dice, kitchen: Kitchen, span: Span, island: bool =
     """Fill a span with units whose fronts are at y = 0, and whose backs are at `DEPTH`."""
     weights = {"doors": 7.0, "drawers": 3.0, "sink": 2.0, "dishwasher": 1.3, "shelves": 0.3}
     if not island:
-        weights |= {"cooker": 2.0, "fridge": 1.7, "tall": 0.8, "washer": 0.3}
+        weights |= {"cooker": 2.0, "fridge": 1.4, "tall": 0.7, "washer": 0.3}
     left = span[0]
     while (rest := span[1] - left) > 0.25:
         kind = dice.weighted(weights) if rest > 0.9 else dice.choice(["doors", "drawers"])
@@ -107,7 +109,7 @@ def _add_base_unit(link: Link, dice: Dice, kitchen: Kitchen, kind: str, x: Span)
         bounds = (about(middle(x), dice.uniform(0.22, 0.27)), (top + 0.01, top + 0.3))
         appliances.add_microwave(link.child(y=0.2), dice, *bounds, 0.36, materials.appliance(dice))
     else:
-        clutter.scatter(link, dice, x, (0.1, DEPTH - 0.02), top, per_m=9)
+        clutter.scatter(link, dice, x, (0.1, DEPTH - 0.02), top, per_m=14)
 
 
 def add_sink(link: Link, dice: Dice, x: Span, y: Span, z: float) -> None:
@@ -131,11 +133,20 @@ def _add_wall_unit(link: Link, dice: Dice, kitchen: Kitchen, below: str, x: Span
             z = (bottom + 0.14, bottom + 0.25)
             unit.box(x, (-0.16, depth), z, kitchen.appliance)
         bottom = z[1]
-    elif dice.chance(0.5 if below == "sink" else 0.07):
+    elif dice.chance(0.55 if below == "sink" else 0.07):
+        if below == "sink":
+            wall = link.child(y=DEPTH - 0.01)
+            decor.add_window(wall, dice, inset(x, 0.05), (1.15, top - 0.05), materials.white(dice))
         return
     kind = dice.weighted({"doors": 10, "glazed": 1.3, "flap": 0.8, "shelves": 0.6})
     rows = [(kind, 1.0)] * (2 if kind == "flap" and top - bottom > 0.6 else 1)
     add_column(unit, dice, kitchen.upper, rows, x, (bottom, top), depth)
+    if kitchen.cornice:
+        unit.box(x, (-0.025, depth), (top, top + kitchen.cornice), kitchen.upper.carcass)
+    else:
+        clutter.scatter(unit, dice, x, (0.02, depth), top, 0.25, per_m=3)
+    if below != "cooker" and dice.chance(0.3):
+        clutter.add_switch(link.child(y=DEPTH - 0.008), dice, middle(x), 1.12)
 
 
 def _add_tall_unit(link: Link, dice: Dice, kitchen: Kitchen, kind: str, x: Span) -> None:

@@ -126,7 +126,7 @@ def _is_labelled(seen: _SeenFace, mask: Array) -> bool:
         return False
     inside = np.zeros_like(mask)
     cv2.fillConvexPoly(inside, np.rint(outline).astype(np.int32), (1,))
-    return cv2.countNonZero(inside & mask) >= 0.5 * face.fill * cv2.countNonZero(inside)
+    return bool(np.count_nonzero(inside & mask) >= 0.5 * face.fill * np.count_nonzero(inside))
 
 
 def _label(seen: _SeenFace, mask: Array, depth_m: Array) -> Json:

@@ -20,6 +20,13 @@ from articulation_perception.scenes.links import (
 )
 from articulation_perception.scenes.materials import BLACK, CHROME, GREY, Dice, Finish, Material
 
+FILLS = {
+    Primitive.BOX: 1.0,
+    Primitive.CUSHION: 0.92,
+    Primitive.PLATE: 0.82,
+    Primitive.CYLINDER: math.pi / 4,
+}
+
 
 def _add_lid(
     link: Link, x: Span, y: Span, z: float, thickness: float, limit: float, open_chance: float
@@ -38,7 +45,7 @@ def _add_lid(
 
 def _fill(lid: Link, face: Face, primitive: Primitive, material: Material) -> None:
     lid.add(primitive, (0, face.width), (0, face.thickness), (0, face.height), material, Y)
-    face.fill = {Primitive.BOX: 1.0, Primitive.CYLINDER: math.pi / 4}.get(primitive, 0.92)
+    face.fill = FILLS[primitive]
 
 
 def toilet(link: Link, dice: Dice) -> Span:
@@ -47,7 +54,8 @@ def toilet(link: Link, dice: Dice) -> Span:
     width, reach, rim = dice.uniform(0.35, 0.39), dice.uniform(0.41, 0.48), dice.uniform(0.37, 0.42)
     x, y, depth = about(0.3, width / 2), (0.0, reach), reach + 0.25
     link.add(Primitive.BOWL, x, y, (rim - 0.22, rim - 0.03), china)
-    link.add(Primitive.CYLINDER, x, y, (rim - 0.035, rim), china)
+    outline = dice.weighted({Primitive.PLATE: 3, Primitive.CYLINDER: 1})
+    link.add(outline, x, y, (rim - 0.035, rim), china)
     link.add(
         Primitive.CUSHION,
         inset(x, dice.uniform(0.03, 0.09)),
@@ -56,8 +64,9 @@ def toilet(link: Link, dice: Dice) -> Span:
         china,
     )
     link.add(Primitive.CUSHION, inset(x, 0.03), (0.6 * reach, depth), (rim - 0.14, rim), china)
-    link.add(Primitive.CYLINDER, inset(x, -0.003), (-0.004, reach), (rim + 0.004, rim + 0.02), seat)
-    for margin, shade, lift in ((0.06, 0.5, 0.021), (0.08, 0.68, 0.022), (0.13, 0.45, 0.023)):
+    link.add(outline, inset(x, 0.008), inset(y, 0.008), (rim, rim + 0.004), GREY)
+    link.add(outline, inset(x, -0.003), (-0.004, reach), (rim + 0.004, rim + 0.02), seat)
+    for margin, shade, lift in ((0.06, 0.55, 0.021), (0.067, 0.78, 0.022), (0.13, 0.62, 0.023)):
         hole = china.shaded(shade)
         link.add(Primitive.CYLINDER, inset(x, margin), inset(y, margin), (rim, rim + lift), hole)
     if dice.chance(0.8):
@@ -74,10 +83,14 @@ def toilet(link: Link, dice: Dice) -> Span:
     for hinge in (0.22, 0.38):
         link.rod(X, about(hinge, 0.02), (reach + 0.005, rim + 0.02), 0.013, seat.shaded(0.9))
     lid, face = _add_lid(link, x, y, rim + 0.026, dice.uniform(0.012, 0.024), 1.65, 0.45)
-    _fill(lid, face, Primitive.CYLINDER, seat)
-    margin = dice.choice([0.0, 0.03, 0.07])
-    squared = ((margin, width - margin), (0.0004, face.thickness - 0.0004), (0.45 * reach, reach))
-    lid.add(Primitive.CUSHION, *squared, seat, Y)
+    _fill(lid, face, outline, seat)
+    if dice.chance(0.12):
+        cover = (inset((0, width), 0.004), (-0.012, 0.005), inset(y, 0.004))
+        lid.add(outline, *cover, materials.fabric(dice), Y)
+    if dice.chance(0.4):
+        link.rod(
+            X, (0.0, 0.1), (depth - 0.07, dice.uniform(0.6, 0.9)), 0.055, materials.white(dice)
+        )
     return 0.6, depth
 
 
@@ -154,6 +167,7 @@ def chest(link: Link, dice: Dice, scale: float = 1.0) -> Span:
     lid, face = _add_lid(link, inset(x, -lip), (-lip, depth), height + 0.003, thickness, 1.8, 0.42)
     material = body if dice.chance(0.75) else materials.plastic(dice)
     _fill(lid, face, Primitive.BOX, material)
+    add_seam(lid, face, 0.0005, BLACK, thickness)
     lining = (
         inset((0, face.width), 0.025),
         (thickness, thickness + 0.001),

@@ -32,6 +32,8 @@ class Primitive(IntEnum):
     """A rounded box that narrows downwards."""
     BOWL = 5
     """A cylinder that narrows downwards."""
+    PLATE = 6
+    """Round towards its own -y and nearly square towards +y, like a toilet's lid."""
 
 
 def rotation(axis: Vector, angle: float) -> Floats:

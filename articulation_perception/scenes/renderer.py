@@ -23,7 +23,7 @@ FINISHES = {
     Finish.MATTE: 'specular="0.03" shininess="0.1"',
     Finish.SATIN: 'specular="0.2" shininess="0.2"',
     Finish.GLOSS: 'specular="0.6" shininess="0.35"',
-    Finish.GLOW: 'specular="0" emission="0.65"',
+    Finish.GLOW: 'specular="0" emission="0.7"',
 }
 _GEOM = mujoco.mjtGeom
 GEOM_TYPES = np.array(

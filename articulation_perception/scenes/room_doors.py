@@ -13,6 +13,7 @@ from articulation_perception.scenes.materials import Dice
 WALL = 0.12
 HEIGHT = 2.04
 THICKNESS = 0.04
+PANEL_ROWS: list[list[float]] = [[0, 0.42, 1], [0, 0.4, 0.82, 1], [0, 1], [0, 0.25, 0.5, 0.75, 1]]
 
 
 def add_room_door(wall: Link, dice: Dice, x: Span) -> None:
@@ -25,14 +26,16 @@ def add_room_door(wall: Link, dice: Dice, x: Span) -> None:
     wall.box((x[0] - casing, x[0] + 0.012), through, (0, HEIGHT - 0.012), trim)
     wall.box((x[1] - 0.012, x[1] + casing), through, (0, HEIGHT - 0.012), trim)
     wall.box(inset(x, -casing), through, (HEIGHT - 0.012, HEIGHT + casing), trim)
-    if dice.chance(0.08):
+    if dice.chance(0.5):
+        clutter.add_switch(wall, dice, x[1] + casing + 0.08, dice.uniform(1.05, 1.3))
+    if dice.chance(0.12):
         return
     away = dice.chance(0.5)
     mount = wall.child(middle(x), WALL + 0.008 if away else -0.008, yaw=math.pi * away)
     leaf = about(0, length(x) / 2 - 0.016)
     sides = ["left", "right"] if length(x) > 1.1 else [dice.choice(["left", "right"])]
     style = replace(cabinet_style(dice, front), border=dice.uniform(0.05, 0.07))
-    rows = dice.choice([[0, 0.42, 1], [0, 0.4, 0.82, 1], [0, 1], [0, 0.25, 0.5, 0.75, 1]])
+    rows = dice.choice(PANEL_ROWS)
     columns, glazed = dice.randint(1, 2), dice.chance(0.12)
     for opens, span in zip(sides, split(leaf, len(sides)), strict=True):
         bounds = inset(span, 0.001), (0.01, HEIGHT - 0.016)
@@ -58,3 +61,6 @@ def add_room_door(wall: Link, dice: Dice, x: Span) -> None:
             knuckles.rod(Z, about(height, 0.045), (hinge_x, -0.005), 0.007, metal)
         if dice.chance(0.1):
             clutter.add_notes(door, dice, face.width, 0.85 * face.height)
+        elif dice.chance(0.1):
+            x, z = about(face.width / 2, dice.uniform(0.1, 0.2)), (dice.uniform(0.8, 1.3), 1.8)
+            clutter.add_cloth(door.child(), dice, x, -0.035, z, materials.fabric(dice))

@@ -37,9 +37,11 @@ INERT: dict[Builder, float] = {
     decor.bookcase: 1.2,
     decor.radiator: 0.6,
     decor.heap: 1.5,
+    decor.coats: 0.5,
+    decor.panelling: 0.25,
 }
 PIECES: dict[str, dict[Builder, float]] = {
-    "kitchen": {furniture.fridge: 2, furniture.sideboard: 2, decor.table: 1, decor.heap: 1},
+    "kitchen": {furniture.fridge: 0.7, furniture.sideboard: 2, decor.table: 1, decor.heap: 1},
     "bedroom": {
         furniture.dresser: 5,
         furniture.bedside_table: 4,
@@ -50,12 +52,21 @@ PIECES: dict[str, dict[Builder, float]] = {
     "office": {
         furniture.desk: 4,
         furniture.filing_cabinet: 3,
+        furniture.lockers: 0.7,
         furniture.sideboard: 2,
         furniture.wardrobe: 1.5,
         **INERT,
     },
     "lounge": {furniture.sideboard: 5, furniture.dresser: 1, decor.sofa: 2, **INERT},
-    "bathroom": {furniture.vanity: 5, furniture.washer: 1.5, decor.bath: 1, decor.radiator: 1},
+    "bathroom": {
+        furniture.vanity: 5,
+        furniture.shower: 1,
+        decor.coats: 1,
+        decor.heap: 1,
+        furniture.washer: 1.5,
+        decor.bath: 1,
+        decor.radiator: 1,
+    },
     "utility": {furniture.washer: 4, furniture.fridge: 2, furniture.wardrobe: 1, **INERT},
     "hall": {furniture.sideboard: 1, **INERT},
     "bare": {decor.sofa: 1, decor.bed: 0.6, decor.bath: 0.2, **INERT},
@@ -89,7 +100,7 @@ class _Wall:
 def build_room(dice: Dice, kind: str, with_lid: bool) -> Room:
     """Furnish the far wall and both side walls; the near one stays bare, behind the camera."""
     smallest = 2.4 if kind in ("bathroom", "hall") else 3.2
-    width, depth = smallest + dice.uniform(0, 1.8), smallest + dice.uniform(0.4, 2.2)
+    width, depth = smallest + dice.uniform(0, 1.8), smallest + dice.uniform(0.6, 2.6)
     room = Room(Link(), (width, depth, dice.uniform(2.45, 2.9)))
     root = room.root
     far = _Wall(root.child(0, depth), width, (0.03, width - 0.03), [])
@@ -105,8 +116,14 @@ def build_room(dice: Dice, kind: str, with_lid: bool) -> Room:
         _furnish(dice, wall, kind, first)
     if with_lid and (kind == "kitchen" or (kind != "bathroom" and dice.chance(0.35))):
         _stand_free(dice, room, dice.weighted(LIDS[kind]))
-    for _ in range(dice.randint(0, 1 if kind == "bathroom" else 3)):
-        _stand_free(dice, room, dice.weighted({decor.chair: 3, decor.heap: 3, decor.table: 1}))
+    for _ in range(dice.randint(0, 1 if kind == "bathroom" else 4)):
+        _stand_free(
+            dice,
+            room,
+            dice.weighted(
+                {decor.chair: 3, decor.office_chair: 0.7, decor.heap: 4, decor.table: 1.5}
+            ),
+        )
     _enclose(dice, room, [far, left, right, near], tiled=kind == "bathroom")
     return room
 
@@ -158,7 +175,15 @@ def _furnish(dice: Dice, wall: _Wall, kind: str, first: Builder | None) -> None:
         x += width + dice.choice([0.05, dice.uniform(0.05, 0.6)])
 
 
-TALL = (furniture.wardrobe, furniture.fridge, furniture.vanity, decor.bookcase)
+TALL = (
+    furniture.wardrobe,
+    furniture.fridge,
+    furniture.vanity,
+    furniture.lockers,
+    furniture.shower,
+    decor.bookcase,
+    decor.coats,
+)
 
 
 def _stand_free(dice: Dice, room: Room, builder: Builder) -> None:
@@ -182,6 +207,7 @@ def _enclose(dice: Dice, room: Room, walls: list[_Wall], tiled: bool) -> None:
     (width, depth, height), root = room.size, room.root
     surface = dice.choice(
         [
+            materials.white(dice, Finish.MATTE),
             materials.white(dice, Finish.MATTE),
             materials.paint(dice).shaded(1.15),
             materials.textured(dice, "wall", 1.0),
@@ -209,7 +235,7 @@ def _enclose(dice: Dice, room: Room, walls: list[_Wall], tiled: bool) -> None:
         x,
         y,
         (height, height + 0.1),
-        Material((0.8, 0.8, 0.78), Finish.GLOW).shaded(dice.uniform(0.6, 1)),
+        Material((0.8, 0.8, 0.78), Finish.GLOW).shaded(dice.uniform(0.5, 0.9)),
     )
     if dice.chance(0.3):
         rug = about(width / 2, dice.uniform(0.3, 0.9)), about(depth - 1.5, dice.uniform(0.3, 0.7))

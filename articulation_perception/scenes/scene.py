@@ -7,14 +7,21 @@ import numpy as np
 
 from articulation_perception.arrays import Floats
 from articulation_perception.frame import Camera
-from articulation_perception.scenes.links import Link, PlacedPart, Solids, flatten, rotation
+from articulation_perception.scenes.links import (
+    Link,
+    PlacedPart,
+    Solids,
+    flatten,
+    rotation,
+    transform,
+)
 from articulation_perception.scenes.materials import Dice
 from articulation_perception.scenes.rooms import Room, build_room
 
 WIDTH, HEIGHT = 640, 480
 VIEWS = ("mixed", "near")
 ROOMS = {
-    "kitchen": 9,
+    "kitchen": 11,
     "bedroom": 4,
     "office": 2,
     "lounge": 2,
@@ -50,7 +57,7 @@ class Scene:
 
 def compose(dice: Dice, views: str) -> Scene:
     near = views == "near" or dice.chance(0.25)
-    subject = dice.weighted({"front": 61, "lid": 32, "nothing": 0 if views == "near" else 7})
+    subject = dice.weighted({"front": 61, "lid": 31, "nothing": 0 if views == "near" else 8})
     kind = (
         "bare" if subject == "nothing" else dice.weighted(LID_ROOMS if subject == "lid" else ROOMS)
     )
@@ -105,7 +112,7 @@ def _find_view(
     """A free place for the camera with a clear line to a part, and the point to look at."""
     width, depth, _ = room.size
     centre = np.array([width * dice.random(), depth - 0.5, dice.uniform(0.5, 1.5)])
-    facing, normal, farthest = -math.pi / 2, None, 4.0
+    facing, normal, nearest, farthest = -math.pi / 2, None, 0.7, 4.0
     if index is not None:
         part = solids.parts[index]
         centre, normal = part.centre(), part.T_world_link[:3, 1]
@@ -115,11 +122,19 @@ def _find_view(
         if part.face.room_door and front[:2] @ ((width / 2, depth / 2) - closed[:2, 3]) < 0:
             front = -front
         facing = math.atan2(front[1], front[0])
+        size = math.sqrt(part.face.width * part.face.height)
+        nearest = min(0.7, max(0.4, 1.1 * size)) if dice.chance(0.8) else 0.4
         if part.face.kind == "lid":
-            farthest = min(3.0, 0.7 + 3.6 * math.sqrt(part.face.width * part.face.height))
+            farthest = min(3.2, 0.8 + 4 * size)
+        if near and part.face.outer_grips and dice.chance(0.5):
+            # A robot looks at what it will take hold of.
+            x, z = part.face.outer_grips[0].start
+            centre = (centre + transform(part.T_world_link, np.array([x, 0, z]))) / 2
     for _ in range(25):
-        distance = dice.uniform(0.4, 1.0) if near else dice.uniform(1.0, farthest)
-        height = centre[2] + distance * math.sin(dice.uniform(-0.25, 1.05))
+        distance = (
+            dice.uniform(nearest, 1.0) if near else dice.triangular(1.0, farthest, 0.8 * farthest)
+        )
+        height = centre[2] + distance * math.sin(dice.triangular(-0.25, 1.05, 0.55))
         if not near:
             height = dice.triangular(0.5, 1.8, 1.5)
         rise, heading = height - centre[2], facing + dice.triangular(-1.2, 1.2)
@@ -135,7 +150,7 @@ def _find_view(
             spread = distance * (0.14 if near else 0.2)
             target = centre + np.array([dice.around(spread) for _ in range(3)])
             if not near:
-                target[2] += dice.uniform(0, 0.35) * (1.0 - centre[2])
+                target[2] += dice.uniform(0, 0.5) * (1.0 - centre[2])
             lowest = eye[2] - math.tan(math.radians(60)) * math.hypot(*(target - eye)[:2])
             target[2] = max(target[2], lowest)
             return eye, target
@@ -174,4 +189,4 @@ def _light(dice: Dice, room: Room, eye: Floats, target: Floats) -> Lighting:
         dice.uniform(0.18, 0.36),
     ]
     colours = warmth * np.array(powers)[:, None]
-    return Lighting(positions, colours[:3], target, colours[3], dice.triangular(0.25, 0.62, 0.5))
+    return Lighting(positions, colours[:3], target, colours[3], dice.triangular(0.28, 0.7, 0.55))

@@ -17,8 +17,13 @@ def _smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], cell_px: flo
     return cv2.resize(cells, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
 
 
-def develop(rng: np.random.Generator, color_rgb: Array, depth_m: Array, brightness: float) -> Array:
-    """Add what the rasteriser lacks: shade in corners and hollows, uneven light, and exposure."""
+def develop(
+    rng: np.random.Generator, color_rgb: Array, depth_m: Array, sheen: Array, brightness: float
+) -> Array:
+    """Add what the rasteriser lacks: shade in hollows, uneven light, reflections and exposure.
+
+    `sheen` is how much of the room each pixel's surface mirrors, from 0 to 1.
+    """
     size = depth_m.shape[::-1]
     # Inverse depth is linear across a plane, so only creases and steps differ from their blur.
     inverse = 1 / depth_m[::2, ::2]
@@ -26,16 +31,25 @@ def develop(rng: np.random.Generator, color_rgb: Array, depth_m: Array, brightne
     for window, reach_m in ((5, 0.03), (17, 0.1), (49, 0.3)):
         blurred = cv2.blur(cv2.blur(inverse, (window, window)), (window, window))
         behind_m = np.maximum(1 / inverse - 1 / blurred, 0)
-        shade *= 1 - np.float32(rng.uniform(0.08, 0.26)) * behind_m / (behind_m + 0.3 * reach_m)
-    shade *= (
-        1
-        + 0.05 * _smooth_noise(rng, shade.shape, 110)
-        + 0.012 * _smooth_noise(rng, shade.shape, 18)
-    )
-    grey = float(np.mean(color_rgb[::8, ::8].mean(axis=2) * shade[::4, ::4])) / 255
-    shade *= np.clip((brightness / max(grey, 0.01)) ** 0.7, 0.7, 2.0)
+        shade *= 1 - rng.uniform(0.04, 0.22) * behind_m / (behind_m + 0.3 * reach_m)
+    shade *= 1 + rng.uniform(0.02, 0.1) * _smooth_noise(rng, shade.shape, 170)
+    shade *= 1 + rng.uniform(0, 0.008) * _smooth_noise(rng, shade.shape, 18)
+    grey = np.maximum(color_rgb[::8, ::8].mean(axis=2) * shade[::4, ::4] / 255, 0.01)
+    # Highlights may burn out, but not so far that white fronts lose their edges.
+    most = rng.uniform(0.88, 1.05) / np.percentile(grey, 96)
+    shade *= float(min((brightness / grey.mean()) ** 0.75, most, 2.3))
     gains = cv2.cvtColor(cv2.resize(shade, size), cv2.COLOR_GRAY2RGB)
-    return cv2.multiply(color_rgb, gains, dtype=cv2.CV_8U)
+
+    streaks = cv2.resize(
+        rng.standard_normal((4, 9), np.float32), size, interpolation=cv2.INTER_CUBIC
+    )
+    glare = cv2.convertScaleAbs(np.maximum(streaks + 0.4, 0) * sheen, alpha=rng.uniform(5, 40))
+    exposed = cv2.add(
+        cv2.multiply(color_rgb, gains, dtype=cv2.CV_8U), cv2.cvtColor(glare, cv2.COLOR_GRAY2RGB)
+    )
+    levels = np.linspace(0, 1, 256)
+    curve = levels + rng.uniform(0, 0.6) * (levels**2 * (3 - 2 * levels) - levels)
+    return cv2.LUT(exposed, np.rint(255 * curve).astype(np.uint8))
 
 
 def measure_depth(
@@ -45,17 +59,18 @@ def measure_depth(
 
     Both kinds of camera measure disparity, so errors and steps grow with the square of depth.
     """
-    shape, inverse = depth_m.shape, 1 / depth_m
+    shape = depth_m.shape
+    inverse: Array = 1 / depth_m
     fine, blobs = _smooth_noise(rng, shape, 2.5), _smooth_noise(rng, shape, rng.uniform(12, 50))
     baseline_m = rng.uniform(0.05, 0.095) if stereo else 0.075
     missing = _shadows(inverse * np.float32(camera.fx * baseline_m * rng.uniform(0.3, 1)), rng)
 
     # The slope of log depth, per radian of view, is the tangent of the angle of incidence.
-    slope = cv2.magnitude(cv2.Sobel(inverse, -1, 1, 0), cv2.Sobel(inverse, -1, 0, 1))
+    slope: Array = cv2.magnitude(cv2.Sobel(inverse, -1, 1, 0), cv2.Sobel(inverse, -1, 0, 1))
     slope *= depth_m * np.float32(camera.fx / 8)
     missing |= slope * (1 + 0.35 * fine) > rng.uniform(5, 25)
-    severity = np.float32(rng.choice([0.0, 0.5, 1.0, 1.4]))
-    missing |= 0.5 + 0.22 * blobs + 0.04 * fine < dropout * severity - 0.1
+    severity = np.float32(rng.uniform(0.2, 1.7))
+    missing |= 0.65 + 0.2 * blobs + 0.03 * fine < dropout * severity
     missing |= depth_m > MAX_RANGE_M
 
     # Edges wander by a pixel or two, and a matching window smears small steps.
