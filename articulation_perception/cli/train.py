@@ -2,12 +2,22 @@
 
 import argparse
 import json
+import math
 import os
 from pathlib import Path
 
 from articulation_perception.errors import InputError
 
-RECIPE = ("scenes", "steps", "batch_size", "learning_rate", "real_share", "seed", "start_from")
+RECIPE = (
+    "scenes",
+    "steps",
+    "minutes",
+    "batch_size",
+    "learning_rate",
+    "real_share",
+    "seed",
+    "start_from",
+)
 """The settings that a resumed run must share with its start, beside the data."""
 
 
@@ -25,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--textures", type=Path, help="pictures of materials for the rendered scenes")
     add("--scenes", type=int, default=24000, help="scenes to render (default: %(default)s)")
     add("--steps", type=int, default=8000, help="(default: %(default)s)")
+    add("--minutes", type=float, help="end sooner if need be, fitting the schedule to this time")
     add("--batch-size", type=int, help="(default: 64 on a GPU, 8 on a CPU)")
     add("--learning-rate", type=float, default=1e-3, help="(default: %(default)s)")
     add("--real-share", type=float, default=0.5, help="of each batch (default: %(default)s)")
@@ -67,7 +78,8 @@ def run(arguments: argparse.Namespace) -> int:
     torch.manual_seed(arguments.seed)
     network = OpdFormer.load(start / model_folder.WEIGHTS, encoder_file) if start else OpdFormer()
     network.trunk.encoder.load_published(encoder_file)
-    schedule = Schedule(arguments.steps, arguments.batch_size, arguments.learning_rate)
+    seconds = 60 * arguments.minutes if arguments.minutes else math.inf
+    schedule = Schedule(arguments.steps, arguments.batch_size, arguments.learning_rate, seconds)
     workers = max(1, len(os.sched_getaffinity(0)) - 2) if device.type == "cuda" else 0
     state_file = arguments.run_folder / "state.safetensors"
     trained = Trainer(network, schedule, device).run(examples, state_file, workers)

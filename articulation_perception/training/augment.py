@@ -37,7 +37,7 @@ def random_view(sample: Sample, rng: np.random.Generator) -> View:
     stretch = np.exp(rng.normal(0, 0.1) + rng.choice([0, -0.29, 0.58], p=[0.74, 0.2, 0.06]))
     shape = np.array([stretch, 1 / stretch]) ** 0.5
     filling = (INPUT_SIZE / size_px / shape).max()
-    closest = 1.6 if sample.exact_masks else 3.0
+    closest = 1.3 if sample.exact_masks else 3.0
     low, high = ((0.95, 1.25), (0.6, 1.0), (1.2, closest))[rng.choice(3, p=[0.45, 0.17, 0.38])]
     scale = filling * shape * np.exp(rng.uniform(np.log(low), np.log(high)))
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -20,29 +21,35 @@ from articulation_perception.training.targets import Example
 
 WARM_UP = 0.04
 SAVE_EVERY_S = 60.0
+MAX_STEP_S = 5.0
+AVERAGED_SHARE = 0.08
 ENCODER_RATE = 0.6
 """Of the heads' learning rate."""
 
 
 @dataclass(frozen=True)
 class Schedule:
+    """It ends after `steps` or `seconds` of training, whichever comes first."""
+
     steps: int
     batch_size: int
     learning_rate: float
+    seconds: float = math.inf
 
-    def rate_at(self, step: int) -> float:
-        warm = min(1.0, (step + 1) / (WARM_UP * self.steps))
-        return self.learning_rate * warm * (0.51 + 0.49 * math.cos(math.pi * step / self.steps))
+    def progress(self, step: int, elapsed_s: float) -> float:
+        return min(1.0, max(step / self.steps, elapsed_s / self.seconds))
+
+    def rate_at(self, progress: float) -> float:
+        warm = min(1.0, 0.01 + progress / WARM_UP)
+        return self.learning_rate * warm * (0.51 + 0.49 * math.cos(math.pi * progress))
 
 
 class Trainer:
     def __init__(self, network: OpdFormer, schedule: Schedule, device: torch.device) -> None:
         self.schedule, self.device, self.step = schedule, device, 0
         self.network = network.to(device).train()
-        decay = 1 - 1 / max(1.0, 0.05 * schedule.steps)
-        self.average = AveragedModel(
-            network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=False
-        )
+        self.elapsed_s = 0.0
+        self.average = AveragedModel(network, multi_avg_fn=self._average_in)
         groups: dict[tuple[bool, bool], list[Tensor]] = {}
         for name, parameter in network.named_parameters():
             if parameter.requires_grad:
@@ -66,29 +73,35 @@ class Trainer:
             for block in network.trunk.encoder.blocks:
                 block.compile()
 
+    @property
+    def progress(self) -> float:
+        return self.schedule.progress(self.step, self.elapsed_s)
+
     def run(self, examples: Examples, state_file: Path, workers: int) -> OpdFormer:
         """Train to the schedule's end, and return the running average of the weights."""
         if state_file.exists():
             self._load(state_file)
-        steps, size = self.schedule.steps, self.schedule.batch_size
-        stream = batches(examples, size, self.step, workers, self.device)
-        saved_at = time.monotonic()
-        with tqdm(desc="training", total=steps, initial=self.step, mininterval=2) as progress:
-            while self.step < steps:
+        stream = batches(examples, self.schedule.batch_size, self.step, workers, self.device)
+        saved_s, layout = self.elapsed_s, "training: {percentage:3.0f}%|{bar}| {remaining}{postfix}"
+        with tqdm(total=1.0, initial=self.progress, mininterval=2, bar_format=layout) as bar:
+            while self.progress < 1:
+                started = time.monotonic()
                 terms = self.learn(next(stream))
-                progress.update()
+                # A first step that compiles kernels would eat the warm-up.
+                self.elapsed_s += min(time.monotonic() - started, MAX_STEP_S)
+                bar.update(self.progress - bar.n)
                 if self.step % 50 == 0:
                     shown = {name: f"{terms[name]:.2f}" for name in ("class", "outline", "opens")}
-                    progress.set_postfix(shown, refresh=False)
-                if self.step == steps or time.monotonic() - saved_at > SAVE_EVERY_S:
+                    bar.set_postfix({"step": str(self.step)} | shown, refresh=False)
+                if self.progress == 1 or self.elapsed_s - saved_s > SAVE_EVERY_S:
                     self._save(state_file)
-                    saved_at = time.monotonic()
+                    saved_s = self.elapsed_s
         assert isinstance(self.average.module, OpdFormer)
         return self.average.module.eval()
 
     def learn(self, batch: Example) -> dict[str, Tensor]:
         for group in self.optimizer.param_groups:
-            group["lr"] = group["share"] * self.schedule.rate_at(self.step)
+            group["lr"] = group["share"] * self.schedule.rate_at(self.progress)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bf16(self.device)):
             features = self.trunk(batch.color_rgb)
         terms = losses(self.network.heads, Features(*(t.float() for t in features)), batch)
@@ -100,9 +113,12 @@ class Trainer:
         self.step += 1
         return {name: term.detach() for name, term in terms.items()}
 
+    def _average_in(self, *weights: Any) -> None:
+        get_ema_multi_avg_fn(1 - min(1.0, 1 / (AVERAGED_SHARE * self.step)))(*weights)
+
     def _save(self, path: Path) -> None:
         frozen = {name for name, p in self.network.named_parameters() if not p.requires_grad}
-        tensors = {"averaged": self.average.n_averaged}
+        tensors = {"averaged": self.average.n_averaged, "elapsed_s": torch.tensor(self.elapsed_s)}
         for owner, module in (("network", self.network), ("average", self.average.module)):
             state = module.state_dict()
             tensors |= {f"{owner}/{name}": state[name] for name in state.keys() - frozen}
@@ -115,6 +131,7 @@ class Trainer:
     def _load(self, path: Path) -> None:
         tensors = load_file(path)
         self.step = int(self.average.n_averaged.copy_(tensors.pop("averaged")))
+        self.elapsed_s = float(tensors.pop("elapsed_s"))
         owners: dict[str, dict[str, Tensor]] = {}
         for key, tensor in tensors.items():
             owner, name = key.split("/")
