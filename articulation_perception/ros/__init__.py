@@ -1,0 +1,1 @@
+"""The ROS 2 node and what goes with it. Nothing outside this package imports ROS."""

@@ -1,0 +1,125 @@
+"""The node while it is active: from the camera's topics, through the detector, to results."""
+
+import threading
+import time
+import traceback
+from collections.abc import Callable
+
+from rclpy.node import Node
+
+from articulation_perception.errors import ArticulationError
+from articulation_perception.graph import Graph
+from articulation_perception.ros.detector import Detector
+from articulation_perception.ros.health import PATIENCE_S, Health, Rate
+from articulation_perception.ros.inputs import Inputs, Pair
+from articulation_perception.ros.outputs import Outputs
+from articulation_perception.ros.parameters import Settings
+from articulation_perception.ros.requests import Requests
+from articulation_perception.ros.worker import NewestWorker
+from articulation_perception.streams.framing import Shot, naming
+from articulation_perception.streams.pairing import stamp_ns
+
+# How long a refused frame among good ones stays in the diagnostics.
+_REMEMBER_REFUSAL_S = 5.0
+_SLOW_FRAME_S = 5.0
+
+
+class Lookout:
+    """Subscribes at once, so that a wrong topic shows while the model still loads."""
+
+    def __init__(
+        self, node: Node, settings: Callable[[], Settings], outputs: Outputs, requests: Requests
+    ) -> None:
+        self.results = Rate()
+        self._node, self._settings = node, settings
+        self._outputs, self._requests = outputs, requests
+        self._worker: NewestWorker[Pair] = NewestWorker()
+        self.inputs = Inputs(node, settings, self._worker.offer)
+        self._refusals, self._refusal = Rate(), ""
+        self._cautions: tuple[str, ...] = ()
+        self._figures: dict[str, str] = {}
+        self._began_s = -float("inf")
+        self._working = self._closed = False
+        self._publishing = threading.Lock()
+
+    def start(self, detector: Detector) -> None:
+        self._worker.start(lambda pair: self._work(detector, pair))
+
+    def close(self) -> None:
+        """Nothing is published after this returns."""
+        self._worker.stop()
+        self.inputs.close()
+        with self._publishing:
+            self._closed = True
+
+    def health(self) -> Health:
+        if not self._settings().continuous:
+            health = Health("looking only on request")
+        else:
+            health = Health("publishing joints" if self.results.count else "waiting for a frame")
+        health.problems = self.inputs.problems()
+        health.cautions = list(self._cautions)
+        last_was_refused = self._refusals.quiet_s < self.results.quiet_s
+        if self._refusals.count and last_was_refused and self.results.quiet_s > PATIENCE_S:
+            health.problems = health.problems or [f"frames are refused: {self._refusal}"]
+        elif self._refusals.count and self._refusals.quiet_s < _REMEMBER_REFUSAL_S:
+            health.cautions.append(f"a frame was refused: {self._refusal}")
+        if self._working and (busy_s := time.monotonic() - self._began_s) > _SLOW_FRAME_S:
+            health.problems.append(f"one frame has been in work for {busy_s:.0f} s")
+        health.figures = {
+            **self.inputs.figures(),
+            "results, Hz": f"{self.results.hz:.1f}",
+            "results": str(self.results.count),
+            "frames passed over": str(self._worker.passed_over),
+            "frames refused": str(self._refusals.count),
+            **self._figures,
+        }
+        return health
+
+    def _work(self, detector: Detector, pair: Pair) -> None:
+        settings, now_s = self._settings(), time.monotonic()
+        period_s = 1 / settings.max_rate_hz if settings.max_rate_hz else 0.0
+        due = settings.continuous and now_s >= self._began_s + period_s
+        if not (due or self._requests.want(pair)):
+            return
+        self._began_s, self._working = now_s, True
+        try:
+            shot = self.inputs.shot(pair)
+            # All that the pipeline can still refuse is depth in an implausible unit.
+            with naming(f"{self.inputs.depth.topic} with depth_unit_m={settings.depth_unit_m}"):
+                graph = detector.detect(shot.frame, settings.min_score)
+            until_next_s = period_s + time.monotonic() - now_s
+            self._publish(pair, shot, graph, until_next_s + settings.marker_lifetime_s)
+            self._note(detector, shot, graph)
+        except ArticulationError as error:
+            self._refuse(str(error))
+        except Exception as error:  # No frame may stop the node.
+            if repr(error) != self._refusal:
+                self._node.get_logger().error(traceback.format_exc(), throttle_duration_sec=10)
+            self._refuse(repr(error))
+        self._working = False
+
+    def _publish(self, pair: Pair, shot: Shot, graph: Graph, marker_lifetime_s: float) -> None:
+        with self._publishing:
+            if not self._closed:
+                self._requests.answer(pair, self._outputs.publish(shot, graph, marker_lifetime_s))
+
+    def _note(self, detector: Detector, shot: Shot, graph: Graph) -> None:
+        age_ns = self._node.get_clock().now().nanoseconds - stamp_ns(shot.stamp)
+        times_s = {
+            **detector.stage_times_s,
+            "processing": time.monotonic() - self._began_s,
+            "stamp to result": age_ns / 1e9,
+        }
+        self._cautions = shot.cautions
+        self._figures = {
+            "frame": shot.frame_id,
+            "parts": str(len(graph.parts)),
+            "back end": detector.backend,
+            **{f"{stage}, ms": f"{1000 * time_s:.0f}" for stage, time_s in times_s.items()},
+        }
+        self.results.tick()
+
+    def _refuse(self, cause: str) -> None:
+        self._refusal = cause
+        self._refusals.tick()

@@ -1,0 +1,45 @@
+"""Runs a ROS program so that Ctrl-C ends it at once, whatever it is doing."""
+
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from typing import NoReturn
+
+from articulation_perception.errors import ArticulationError
+
+_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+_GRACE_S = 0.7
+
+
+def run(program: Callable[[threading.Event], None]) -> NoReturn:
+    """Runs `program`, which should return soon after its event is set, and exits.
+
+    A download or a network's compilation cannot be interrupted, and Python handles signals only in
+    the main thread. So that thread does nothing but wait for one, and need not wait for the rest.
+    """
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    stop, failed = threading.Event(), threading.Event()
+
+    def report_errors() -> None:
+        try:
+            program(stop)
+        except ArticulationError as error:
+            failed.set()
+            print(f"error: {error}", file=sys.stderr)
+        except Exception:
+            failed.set()
+            traceback.print_exc()
+
+    thread = threading.Thread(target=report_errors, daemon=True)
+    thread.start()
+    while thread.is_alive() and not signal.sigtimedwait(_STOP_SIGNALS, 0.1):
+        pass
+    stop.set()
+    thread.join(_GRACE_S)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # A normal exit would unload libraries under the threads that still run in them.
+    os._exit(failed.is_set())

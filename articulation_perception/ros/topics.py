@@ -1,0 +1,199 @@
+"""A subscription that fits itself to whoever publishes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from articulation_perception.errors import InputError
+from articulation_perception.ros.health import PATIENCE_S, Rate
+
+TRANSPORTS = ("/compressedDepth", "/compressed")
+
+_TYPE_NAMES = {
+    kind: f"sensor_msgs/msg/{kind.__name__}" for kind in (CameraInfo, CompressedImage, Image)
+}
+# Jazzy has a policy of this name, but it looks at the publishers only once, and Humble has none.
+_FOLLOW = "best_available"
+_QUEUE_DEPTH = 3
+# A policy, what a subscriber may ask of it, and the offer that does not meet that.
+_UNMET = (
+    ("reliability", ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT),
+    ("durability", DurabilityPolicy.TRANSIENT_LOCAL, DurabilityPolicy.VOLATILE),
+)
+
+
+@dataclass(frozen=True)
+class _Choice:
+    topic: str
+    kind: type | None
+    """None where the publishers' type is of no use."""
+    reliability: ReliabilityPolicy
+    durability: DurabilityPolicy
+
+
+class FollowedTopic:
+    """Subscribes to the first of several names that has a publisher, with that publisher's QoS."""
+
+    def __init__(
+        self,
+        node: Node,
+        name: str,
+        candidates: Callable[[], Sequence[str]],
+        on_message: Callable[[Any], None] = lambda message: None,
+    ) -> None:
+        """`name` is the input's own, for remapping. `candidates` gives full names, best first."""
+        self.name = name
+        self.topic = ""
+        self.latest: Any = None
+        self.rate = Rate()
+        self._node, self._candidates, self._on_message = node, candidates, on_message
+        self._is_info = name.endswith("camera_info")
+        self._kinds = (CameraInfo,) if self._is_info else (Image, CompressedImage)
+        self._publishers: list[Any] = []
+        self._choice: _Choice | None = None
+        self._subscription: Any = None
+        self.follow()
+
+    def follow(self) -> None:
+        """Looks at the publishers, and subscribes anew if they have changed."""
+        candidates = self._candidates()
+        for topic in candidates:
+            self._publishers = self._node.get_publishers_info_by_topic(topic)
+            if self._publishers:
+                break
+        else:
+            if self.topic in candidates:
+                return
+            topic = candidates[0]
+        choice = self._choose(topic)
+        if choice == self._choice:
+            return
+        self.close()
+        if topic != self.topic:
+            self.topic, self.latest = topic, None
+        self._choice, self.rate = choice, Rate()
+        if choice.kind is None:
+            return
+        qos = QoSProfile(
+            depth=_QUEUE_DEPTH, reliability=choice.reliability, durability=choice.durability
+        )
+        try:
+            self._subscription = self._node.create_subscription(
+                choice.kind, topic, self._receive, qos, qos_overriding_options=self._overrides()
+            )
+        except RuntimeError as error:
+            raise InputError(f"cannot subscribe to {topic}: {error}") from error
+
+    def close(self) -> None:
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription = None
+
+    def why_silent(self) -> str | None:
+        """None while messages come, or while it is too early to say."""
+        if self._is_info and self.latest:
+            return None
+        if misfit := self._misfit():
+            return f"{self.name}: {misfit}"
+        if self.rate.quiet_s < PATIENCE_S:
+            return None
+        if not self._publishers:
+            similar = ", ".join(self._similar_topics()) or "none"
+            return f"{self.name}: nobody publishes {self.topic} (similar topics: {similar})"
+        line = (
+            f"{self.name}: {self._publishers[0].node_name} offers {self.topic}, "
+            f"but nothing has come for {self.rate.quiet_s:.0f} s"
+        )
+        lossy = self._subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+        if lossy and not self._is_info:
+            line += "; best effort loses large pictures, so give the driver config/fastdds.xml"
+        return line
+
+    def describe(self) -> str:
+        if not self._subscription:
+            return self.topic
+        reliability = self._subscription.qos_profile.reliability.name.lower()
+        return f"{self.topic}, {reliability}, {self.rate.hz:.1f} Hz"
+
+    def _receive(self, message: Any) -> None:
+        self.latest = message
+        self.rate.tick()
+        self._on_message(message)
+
+    def _choose(self, topic: str) -> _Choice:
+        offered = {publisher.topic_type for publisher in self._publishers}
+        expected = self._kinds[-1 if topic.endswith(TRANSPORTS) else 0]
+        kind = next((kind for kind in self._kinds if _TYPE_NAMES[kind] in offered), expected)
+        profiles = [publisher.qos_profile for publisher in self._publishers]
+        lossy = any(qos.reliability == ReliabilityPolicy.BEST_EFFORT for qos in profiles)
+        # Old camera info is as good as new. An old picture is not.
+        durabilities = {qos.durability for qos in profiles}
+        latched = self._is_info and durabilities == {DurabilityPolicy.TRANSIENT_LOCAL}
+        return _Choice(
+            topic,
+            None if self._wrong_type() else kind,
+            ReliabilityPolicy.BEST_EFFORT if lossy else ReliabilityPolicy.RELIABLE,
+            DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+
+    def _wrong_type(self) -> str | None:
+        offered = {publisher.topic_type for publisher in self._publishers}
+        if offered.isdisjoint(_TYPE_NAMES[kind] for kind in self._kinds):
+            return min(offered, default=None)
+        return None
+
+    def _misfit(self) -> str | None:
+        """Why no publisher's messages can reach this subscription."""
+        if not self._publishers:
+            return None
+        if wrong := self._wrong_type():
+            return f"{self.topic} is {wrong}, not {_TYPE_NAMES[self._kinds[0]]}"
+        for policy, asked, offered in _UNMET:
+            theirs = {getattr(publisher.qos_profile, policy) for publisher in self._publishers}
+            if getattr(self._subscription.qos_profile, policy) == asked and theirs == {offered}:
+                return (
+                    f"QoS mismatch: {self.topic} is published {offered.name.lower()}, but the "
+                    f"parameter {self._override_name(policy)} asks for {asked.name.lower()}"
+                )
+        return None
+
+    def _override_name(self, policy: str) -> str:
+        return f"qos_overrides.{self.topic}.subscription.{policy}"
+
+    def _overrides(self) -> QoSOverridingOptions:
+        """rclpy would pin each overridable policy to its first value, so name only those set."""
+        policies = [QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH]
+        for policy in (QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY):
+            name = self._override_name(policy.name.lower())
+            if not self._node.has_parameter(name):
+                description = f"{_FOLLOW} follows the publishers."
+                descriptor = ParameterDescriptor(description=description, read_only=True)
+                self._node.declare_parameter(name, _FOLLOW, descriptor)
+            if self._node.get_parameter(name).value != _FOLLOW:
+                policies.append(policy)
+        return QoSOverridingOptions(policies)
+
+    def _similar_topics(self) -> list[str]:
+        wanted = {_TYPE_NAMES[kind] for kind in self._kinds}
+        own = self._node.resolve_topic_name("~")
+        topics = [
+            topic
+            for topic, kinds in self._node.get_topic_names_and_types()
+            if wanted.intersection(kinds)
+            and not topic.startswith(f"{own}/")
+            and self._node.count_publishers(topic)
+        ]
+
+        def likeness(topic: str) -> tuple[bool, bool, float]:
+            same_stream = ("depth" in topic) == self.name.startswith("depth")
+            ratio = SequenceMatcher(None, topic, self.topic).ratio()
+            return same_stream, not topic.endswith(TRANSPORTS), ratio
+
+        return sorted(topics, key=likeness, reverse=True)[:3]

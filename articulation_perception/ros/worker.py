@@ -1,0 +1,42 @@
+"""The thread that works on the newest frame."""
+
+import threading
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+Job = TypeVar("Job")
+
+
+class NewestWorker(Generic[Job]):
+    """Holds at most one waiting job: a new one takes its place."""
+
+    def __init__(self) -> None:
+        self.passed_over = 0
+        self._waiting: Job | None = None
+        self._stopped = False
+        self._changed = threading.Condition()
+
+    def start(self, work: Callable[[Job], None]) -> None:
+        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+
+    def offer(self, job: Job) -> None:
+        with self._changed:
+            self.passed_over += self._waiting is not None
+            self._waiting = job
+            self._changed.notify()
+
+    def stop(self) -> None:
+        """Does not wait for the job in hand."""
+        with self._changed:
+            self._stopped = True
+            self._changed.notify()
+
+    def _run(self, work: Callable[[Job], None]) -> None:
+        while (job := self._take()) is not None:
+            work(job)
+
+    def _take(self) -> Job | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._stopped or self._waiting is not None)
+            job, self._waiting = self._waiting, None
+            return None if self._stopped else job

@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  Fast DDS buffers that hold whole pictures. Set this for the camera's driver and for the node:
+    export FASTRTPS_DEFAULT_PROFILES_FILE=/path/to/fastdds.xml
+  It adds no network transport, so a limit on discovery, such as localhost only, still holds.
+-->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>large_shared_memory</transport_id>
+      <type>SHM</type>
+      <segment_size>16777216</segment_size>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="large_messages" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>large_shared_memory</transport_id>
+      </userTransports>
+      <sendSocketBufferSize>4194304</sendSocketBufferSize>
+      <listenSocketBufferSize>8388608</listenSocketBufferSize>
+    </rtps>
+  </participant>
+</profiles>

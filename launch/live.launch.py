@@ -1,0 +1,71 @@
+"""Starts the node on a live camera, a simulator or a bag."""
+
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from articulation_perception.streams.cameras import ANY_DRIVER, DRIVERS, TOPIC_ARGUMENTS
+from launch import LaunchDescription
+
+PACKAGE = "articulation_perception"
+
+
+def generate_launch_description() -> LaunchDescription:
+    def argument(name: str, description: str, default: str = "", choices=None):
+        return DeclareLaunchArgument(
+            name, default_value=default, description=description, choices=choices
+        )
+
+    return LaunchDescription(
+        [
+            argument("camera", "The driver, whose topics to read.", choices=["", *DRIVERS]),
+            *(argument(name, f"The topic for {own}.") for name, own in TOPIC_ARGUMENTS.items()),
+            argument("namespace", "For the node, and for the topics that are not absolute."),
+            argument("model", "A shipped model's name, or a model folder."),
+            argument("params_file", "A YAML file of parameters. The other arguments overrule it."),
+            argument("use_sim_time", "Follow /clock.", "false", ["true", "false", "True", "False"]),
+            argument("rviz", "Also start RViz.", "false", ["true", "false", "True", "False"]),
+            argument("rviz_frame", "RViz's fixed frame. Default: the driver's colour frame."),
+            OpaqueFunction(function=_nodes),
+        ]
+    )
+
+
+def _nodes(context) -> list[Node]:
+    given = context.launch_configurations
+    clock = {"use_sim_time": True} if given["use_sim_time"].lower() == "true" else {}
+    parameters = clock | {
+        name: ParameterValue(given[name], value_type=str)
+        for name in ("camera", "model")
+        if given[name]
+    }
+    files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
+    if files and not files[0].is_file():
+        # launch_ros would only warn, and start with the defaults.
+        raise FileNotFoundError(f"params_file: {files[0]} is not a file")
+    nodes = [
+        Node(
+            package=PACKAGE,
+            executable="node",
+            namespace=given["namespace"],
+            parameters=[*files, *filter(None, [parameters])],
+            remappings=[(own, given[name]) for name, own in TOPIC_ARGUMENTS.items() if given[name]],
+            output="screen",
+        )
+    ]
+    if given["rviz"].lower() == "true":
+        config = Path(get_package_share_directory(PACKAGE), "config", "joints.rviz")
+        frame = given["rviz_frame"] or DRIVERS.get(given["camera"], ANY_DRIVER).frame
+        nodes.append(
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                namespace=given["namespace"],
+                arguments=["-d", str(config), "-f", frame],
+                parameters=[clock] if clock else [],
+            )
+        )
+    return nodes

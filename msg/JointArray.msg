@@ -1,0 +1,6 @@
+# The joints that one picture gave, best score first. Empty where nothing opens.
+
+# The colour picture's stamp, and the frame of every point, vector and pose below.
+std_msgs/Header header
+
+Joint[] joints

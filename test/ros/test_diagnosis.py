@@ -1,0 +1,108 @@
+"""Every silence has its cause on /diagnostics and in the log."""
+
+import subprocess
+import sys
+import time
+
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from rig import BEST_EFFORT, COLOR, DEPTH, INFO, messages_of
+from stand_in import square_frame
+
+from articulation_perception.io.frames import SAMPLE_FOLDER, read_frame
+
+
+@pytest.fixture
+def messages():
+    return messages_of(square_frame())
+
+
+def test_wrong_topic_names_the_similar_ones_even_while_the_model_loads(rig, messages):
+    messages["depth/image_raw"] = messages.pop(DEPTH)
+    line = rig.start(model="never_loads").complaint("nobody publishes", messages)
+    space = rig.namespace
+    assert line.startswith(f"{DEPTH}: nobody publishes {space}/{DEPTH} (similar topics: ")
+    assert f"topics: {space}/depth/image_raw" in line
+    assert rig.status.level == DiagnosticStatus.ERROR
+
+
+def test_no_camera_info_even_when_simulated_time_stands_still(rig, messages):
+    del messages[INFO]
+    line = rig.start(use_sim_time=True).complaint(f"{INFO}: nobody publishes", messages)
+    assert "|" not in line
+
+
+def test_wrong_qos_names_the_parameter(rig, messages):
+    name = f"qos_overrides.{rig.namespace}/{COLOR}.subscription.reliability"
+    rig.advertise(messages, BEST_EFFORT)
+    assert name in rig.start(**{name: "reliable"}).complaint("QoS mismatch", messages)
+
+
+def test_wrong_type_and_the_right_one_later(rig, messages):
+    wrong = messages | {DEPTH: messages[INFO]}
+    rig.start().complaint("is sensor_msgs/msg/CameraInfo, not sensor_msgs/msg/Image", wrong)
+    rig.unplug()
+    assert rig.result_of(messages).joints
+
+
+def test_stamp_skew_is_measured_and_can_be_allowed(rig, messages):
+    depth = {DEPTH: messages.pop(DEPTH)}
+
+    def send():
+        # Slow enough that no older colour picture has the depth's stamp.
+        rig.send(depth, rig.send(messages, time.time_ns() * 50 % 10**18) - 200_000_000)
+
+    rig.start().until(lambda: "do not pair" in rig.status.message, send)
+    assert "-0.200 s" in rig.status.message
+    assert not rig.results
+    assert rig.set_parameter("max_skew_s", 0.3).successful
+    rig.until(lambda: rig.results, send)
+
+
+def test_unaligned_depth_is_refused_with_the_drivers_switch(rig, messages):
+    messages[DEPTH].header.frame_id = "depth_optical"
+    remaps = [f"{COLOR}:=rgb/image", f"{DEPTH}:=range/image"]
+    renamed = {"rgb/image": messages[COLOR], "range/image": messages[DEPTH], INFO: messages[INFO]}
+    line = rig.start(remaps=remaps, camera="realsense").complaint("not aligned", renamed)
+    assert "(align_depth.enable:=true)" in line
+    assert "'depth_optical', not 'camera_optical'" in line
+    assert not rig.results
+
+
+def test_a_frame_not_named_optical_is_a_warning_until_its_axes_are_given(rig):
+    messages = messages_of(square_frame(), "camera_link")
+    rig.start().complaint("'camera_link' is not named optical", messages)
+    assert rig.status.level == DiagnosticStatus.WARN
+    assert rig.set_parameter("optical_frame", "lens").successful
+    assert rig.result_of(messages).header.frame_id == "lens"
+    rig.until(lambda: rig.status.level == DiagnosticStatus.OK, lambda: rig.send(messages))
+
+
+def test_figures_while_all_is_well_and_one_line_when_the_camera_stops(rig, messages):
+    rig.start().until(lambda: rig.status.message == "publishing joints", lambda: rig.send(messages))
+    figures = rig.status.figures
+    assert (figures["back end"], figures["parts"], figures["frames refused"]) == (
+        "stand-in",
+        "1",
+        "0",
+    )
+    assert {"pairs, Hz", "results, Hz", "frames passed over", "stamp to result, ms"} < set(figures)
+    rig.complaint(f"{COLOR}: camera offers")
+    rig.spin(2.5)
+    assert rig.log.count("nothing has come") <= 2
+
+
+@pytest.mark.parametrize(
+    ("color", "status", "text"), [(COLOR, 0, "gives results"), ("no", 1, "similar")]
+)
+def test_doctor_checks_a_live_camera(rig, color, status, text):
+    messages = messages_of(read_frame(SAMPLE_FOLDER))
+    command = [sys.executable, "-m", "articulation_perception", "doctor", "--color", color]
+    command += ["--namespace", rig.namespace]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as doctor:
+        while doctor.poll() is None:
+            rig.send(messages)
+            rig.spin(0.3)
+        assert text in doctor.stdout.read()
+    assert doctor.returncode == status
+    assert not rig.results

@@ -1,0 +1,124 @@
+"""Messages and markers."""
+
+from dataclasses import replace
+from unittest import mock
+
+import numpy as np
+import pytest
+from rclpy.node import Node
+from rclpy.serialization import deserialize_message, serialize_message
+from rig import FRAME_ID, messages_of
+from sensor_msgs.msg import Image
+from stand_in import square_frame
+from std_msgs.msg import Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from articulation_perception import msg
+from articulation_perception.graph import Graph
+from articulation_perception.io.report import graph_record
+from articulation_perception.joint import Doubt, JointType
+from articulation_perception.part import PartClass
+from articulation_perception.ros import outputs
+from articulation_perception.ros.markers import MarkerPainter
+from articulation_perception.ros.messages import graph_from_message, graph_message, xyz
+from articulation_perception.streams.axes import rotated, rotation_from_xyzw
+from articulation_perception.streams.framing import Shot
+from articulation_perception.streams.images import color_rgb
+
+HEADER = Header(frame_id=FRAME_ID)
+
+
+def over_the_wire(message):
+    return deserialize_message(serialize_message(message), type(message))
+
+
+def test_a_graph_survives_the_wire_whatever_its_number_types(graph):
+    graph = rotated(graph, rotation_from_xyzw(1, 2, 3, 4))
+    odd = replace(
+        graph.joints[0],
+        parent=np.int64(3),
+        type_probabilities=dict(zip(JointType, np.float32([0.125, 0.5, 0.375]), strict=True)),
+        axis=np.array([0, 1, 0]),
+        position=np.float32(0.25),
+        lower_limit=-1,
+        swing_known=np.False_,
+        doubts=(Doubt.NO_DEPTH, Doubt.SIDE_UNCLEAR),
+    )
+    whole = replace(
+        graph.joints[1], type_probabilities=dict(zip(JointType, (0, 0, 1), strict=True))
+    )
+    outline_px = np.array([[1.0, 2.0], [5.0, 2.0], [5.0, 7.5], [1.0, 7.5]])
+    door, drawer = (
+        replace(part, outline_px=outline_px, bounds_px=outline_px[[0, 2]].ravel())
+        for part in graph.parts
+    )
+    parts = (replace(door, room_door=True), replace(drawer, handle=None, cut_off=True))
+    graph = replace(graph, parts=parts, joints=(odd, whole))
+
+    message = over_the_wire(graph_message(graph, HEADER))
+    assert graph_record(graph_from_message(message)) == graph_record(graph)
+    assert [joint.actionable for joint in message.joints] == [False, True]
+    assert [joint.part.room_door for joint in message.joints] == [True, False]
+    assert [joint.type for joint in message.joints] == [msg.Joint.REVOLUTE, msg.Joint.PRISMATIC]
+
+
+@pytest.mark.parametrize(("kind", "values"), [(msg.Joint, Doubt), (msg.Part, PartClass)])
+def test_every_word_has_its_constant(kind, values):
+    assert [getattr(kind, each.name) for each in values] == [each.value for each in values]
+
+
+def test_markers_show_the_hinge_and_an_arc_from_the_handle(graph):
+    markers = over_the_wire(MarkerPainter().paint(graph, HEADER, 2.5)).markers
+    door = {marker.ns: marker for marker in markers if marker.id == 0}
+    drawer = {marker.ns: marker for marker in markers if marker.id == 1}
+    hinge_m = [xyz(point) for point in door["axes"].points]
+    np.testing.assert_allclose(hinge_m, [(-0.5, -0.3, 1.5), (-0.5, 0.3, 1.5)])
+    np.testing.assert_allclose(xyz(door["paths"].points[0]), graph.parts[0].handle.position_m)
+    np.testing.assert_allclose(xyz(door["arrows"].points[1]), (-0.53, 0, 1.15), atol=1e-9)
+    np.testing.assert_allclose(xyz(drawer["arrows"].points[1]), (0.3, 0.1, 1.07))
+    assert door["faces"].color != drawer["faces"].color
+    assert {(marker.header.frame_id, marker.lifetime.sec) for marker in markers} == {(FRAME_ID, 2)}
+
+
+def test_markers_are_replaced_in_place_and_deleted_when_gone(graph):
+    painter, shown = MarkerPainter(), {}
+    drawer_only = Graph(graph.parts[1:], graph.joints[1:], graph.bodies)
+    for step in (graph, graph, drawer_only, graph, Graph()):
+        wanted = {(each.ns, each.id) for each in MarkerPainter().paint(step, HEADER, 1).markers}
+        for marker in painter.paint(step, HEADER, 1).markers:
+            key = (marker.ns, marker.id)
+            assert marker.action == (Marker.ADD if key in wanted else Marker.DELETE)
+            shown[key] = marker.action == Marker.ADD
+        assert {key for key, visible in shown.items() if visible} == wanted
+
+
+def test_nothing_is_drawn_for_nobody(ros, frame, graph):
+    node = Node("unwatched")
+    with (
+        mock.patch.object(outputs, "draw_overlay") as draw,
+        mock.patch.object(MarkerPainter, "paint") as paint,
+    ):
+        shot = Shot(frame, HEADER.stamp, FRAME_ID, body_axes=False, cautions=())
+        assert outputs.Outputs(node).publish(shot, graph, 1.0).joints
+    node.destroy_node()
+    assert not draw.called
+    assert not paint.called
+
+
+def test_all_outputs_of_a_frame_share_its_header(rig):
+    frame = square_frame()
+    graphs = rig.listen(msg.KinematicGraph, "graph")
+    markers, overlays = rig.listen(MarkerArray, "markers"), rig.listen(Image, "overlay")
+    rig.start().until(lambda: graphs and markers and overlays, lambda: rig.send(messages_of(frame)))
+    time_ns = rig.send(messages_of(frame))
+    result = rig.until(lambda: rig.result_at(time_ns))
+    rig.until(
+        lambda: (
+            result.header == graphs[-1].header == overlays[-1].header
+            and result.header == markers[-1].markers[0].header
+        )
+    )
+    assert graphs[-1].joints == result.joints
+    assert [body.id for body in graphs[-1].bodies] == [result.joints[0].parent]
+    assert color_rgb(overlays[-1]).shape == frame.color_rgb.shape
+    assert (color_rgb(overlays[-1]) != frame.color_rgb).any()

@@ -1,0 +1,207 @@
+"""Whatever the publishers do, results keep coming."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from forms import compressed_color
+from rig import BEST_EFFORT, COLOR, DEPTH, FRAME_ID, INFO, LATCHED, RELIABLE, messages_of, origin_m
+from soak import malformed, soak
+from stand_in import CAMERA, square_frame, square_m
+
+from articulation_perception.streams.cameras import DRIVERS
+from articulation_perception.streams.pairing import stamp_ns
+
+SECOND = 1_000_000_000
+
+
+def assert_sees_square(result, depth_m=1.5):
+    np.testing.assert_allclose(origin_m(result), square_m(depth_m), atol=0.01)
+
+
+def test_follows_a_camera_that_starts_late_and_restarts_with_other_reliability(rig):
+    rig.start().complaint("nobody publishes")
+    for depth_m, qos in ((1.0, BEST_EFFORT), (2.0, RELIABLE), (3.0, BEST_EFFORT)):
+        messages = messages_of(square_frame(depth_m))
+        rig.unplug()
+        rig.advertise(messages, qos)
+        assert_sees_square(rig.result_of(messages), depth_m)
+        reliability = qos.reliability.name.lower()
+        rig.until(
+            lambda wanted=reliability: wanted in rig.status.figures[COLOR],
+            lambda messages=messages: rig.send(messages),
+        )
+
+
+def test_qos_overrides_win_over_the_publisher(rig):
+    override = f"qos_overrides.{rig.namespace}/{COLOR}.subscription"
+    rig.start(**{f"{override}.reliability": "best_effort", f"{override}.depth": 7})
+    assert_sees_square(rig.result_of(messages_of(square_frame())))
+    (subscription,) = rig.node.get_subscriptions_info_by_topic(COLOR)
+    assert subscription.qos_profile.reliability == BEST_EFFORT.reliability
+
+
+def test_compressed_pictures_are_found_under_either_name(rig):
+    rig.start().complaint("nobody publishes")
+    messages = compressed_color("png", square_frame())
+    assert_sees_square(rig.result_of(messages))
+    rig.unplug()
+    messages[COLOR] = messages.pop(f"{COLOR}/compressed")
+    assert_sees_square(rig.result_of(messages))
+
+
+def test_camera_info_latched_before_the_node_started(rig):
+    messages = messages_of(square_frame())
+    info = {INFO: messages.pop(INFO)}
+    rig.advertise(info, LATCHED)
+    rig.send(info, time_ns=1)
+    assert_sees_square(rig.start().result_of(messages))
+
+
+def test_a_single_frame_waits_for_slow_camera_info(rig):
+    messages = messages_of(square_frame())
+    rig.advertise(messages)
+    rig.start().complaint("nothing has come")
+    time_ns = rig.send({topic: messages[topic] for topic in (COLOR, DEPTH)})
+    rig.spin(0.3)
+    rig.send({INFO: messages[INFO]})
+    assert_sees_square(rig.until(lambda: rig.result_at(time_ns)))
+
+
+def test_camera_info_that_changes_is_followed(rig):
+    rig.start()
+    for camera in (CAMERA, replace(CAMERA, fx=200.0, fy=200.0), CAMERA.resized(200, 100)):
+        assert_sees_square(rig.result_of(messages_of(square_frame(camera=camera))))
+
+
+def test_no_frame_is_lost_after_a_jump_in_time(rig):
+    messages = messages_of(square_frame())
+    rig.start().result_of(messages)
+    for start_ns in (100 * SECOND, 100 * SECOND, 5 * SECOND, 10_000 * SECOND):
+        rig.results.clear()
+        for time_ns in range(start_ns, start_ns + SECOND // 10, SECOND // 30):
+            rig.send(messages, time_ns)
+            rig.until(lambda time_ns=time_ns: rig.result_at(time_ns))
+        # The bag ends between a colour picture and its depth.
+        rig.send({COLOR: messages[COLOR]}, start_ns + SECOND)
+
+
+def test_depth_that_arrives_much_later_meets_its_own_colour(rig):
+    messages = messages_of(square_frame())
+    rig.start().result_of(messages)
+    first_ns = time.time_ns() + SECOND
+    for number in range(22):
+        rig.send({COLOR: messages[COLOR]}, first_ns + number * SECOND // 30)
+        rig.spin(0.03)
+    rig.send({DEPTH: messages_of(square_frame(2.0))[DEPTH]}, first_ns + SECOND // 30)
+    assert_sees_square(rig.until(lambda: rig.result_at(first_ns + SECOND // 30)), 2.0)
+
+
+def test_a_slow_detector_skips_to_the_newest_frame(rig):
+    messages = messages_of(square_frame())
+    rig.start(model="slow").result_of(messages)
+    sent = []
+    for _ in range(40):
+        sent.append(rig.send(messages))
+        rig.spin(0.005)
+    rig.until(lambda: rig.result_at(sent[-1]))
+    assert 1 <= sum(rig.result_at(time_ns) is not None for time_ns in sent) < len(sent) / 2
+
+
+def test_the_rate_limit_holds_until_it_is_lifted(rig):
+    messages = messages_of(square_frame())
+    rig.start(max_rate_hz=0.001).result_of(messages)
+    for _ in range(10):
+        rig.send(messages)
+        rig.spin(0.03)
+    assert len(rig.results) == 1
+    assert rig.set_parameter("max_rate_hz", 0).successful
+    assert_sees_square(rig.result_of(messages))
+
+
+def test_no_malformed_message_stops_the_node_or_gives_a_joint(rig):
+    messages = messages_of(square_frame())
+    rig.start().result_of(messages)
+    for bad in malformed(square_frame()):
+        time_ns = rig.send(bad)
+        rig.spin(0.05)
+        assert_sees_square(rig.result_of(messages))
+        assert rig.result_at(time_ns) is None
+
+
+def test_a_bug_in_the_detector_costs_only_that_frame(rig):
+    frame = square_frame()
+    black = replace(frame, color_rgb=np.zeros_like(frame.color_rgb))
+    rig.start().complaint("ZeroDivisionError", messages_of(black))
+    assert_sees_square(rig.result_of(messages_of(frame)))
+
+
+def test_two_cameras_in_two_namespaces(new_rig):
+    rigs = {1.0: new_rig().start(), 2.0: new_rig().start()}
+    for _ in range(3):
+        for depth_m, rig in rigs.items():
+            rig.result_of(messages_of(square_frame(depth_m)))
+    for depth_m, rig in rigs.items():
+        for result in rig.results:
+            assert_sees_square(result, depth_m)
+
+
+@pytest.mark.parametrize(
+    ("camera", "color", "depth", "info"),
+    [
+        (
+            "realsense",
+            "camera/camera/color/image_raw",
+            "camera/camera/aligned_depth_to_color/image_raw",
+            "camera/camera/color/camera_info",
+        ),
+        (
+            "zed",
+            "zed/zed_node/rgb/image_rect_color",
+            "zed/zed_node/depth/depth_registered",
+            "zed/zed_node/rgb/camera_info",
+        ),
+        (
+            "zed",
+            "zed/zed_node/rgb/color/rect/image",
+            "zed/zed_node/depth/depth_registered",
+            "zed/zed_node/rgb/color/rect/camera_info",
+        ),
+        ("orbbec", "camera/color/image_raw", "camera/depth/image_raw", "camera/color/camera_info"),
+        ("oak", "oak/rgb/image_raw", "oak/stereo/image_raw", "oak/rgb/camera_info"),
+        ("kinect", "rgb/image_raw", "depth_to_rgb/image_raw", "rgb/camera_info"),
+        ("gazebo", "rgbd_camera/image", "rgbd_camera/depth_image", "rgbd_camera/camera_info"),
+    ],
+)
+def test_each_driver_needs_only_its_name(rig, camera, color, depth, info):
+    messages = messages_of(square_frame(), DRIVERS[camera].frame)
+    renamed = {info: messages[INFO], color: messages[COLOR], depth: messages[DEPTH]}
+    result = rig.start(camera=camera).result_of(renamed)
+    right, down, forward = square_m()
+    expected_m = (forward, -right, -down) if camera == "gazebo" else (right, down, forward)
+    assert result.header.frame_id == DRIVERS[camera].frame
+    np.testing.assert_allclose(origin_m(result), expected_m, atol=0.01)
+
+
+def test_remapped_pictures_find_their_camera_info_and_lend_stamp_and_frame(rig):
+    messages = messages_of(square_frame())
+    rig.start(remaps=[f"{COLOR}:=eye/rgb", f"{DEPTH}:=eye/range"])
+    sent = []
+
+    def send():
+        sent.append(rig.send({"eye/camera_info": messages[INFO], "eye/rgb": messages[COLOR]}))
+        rig.send({"eye/range": messages[DEPTH]}, sent[-1] + 1000)
+
+    result = rig.until(lambda: rig.results, send)[0]
+    assert stamp_ns(result.header.stamp) in sent
+    assert result.header.frame_id == FRAME_ID
+    assert result.joints[0].part.last_seen == result.header.stamp
+
+
+def test_short_soak(rig):
+    rig.start(model="slow")
+    figures = soak(rig, square_frame(camera=CAMERA.resized(640, 480)), seconds=15)
+    assert figures["results after each upset"]
+    # Keeping one frame in five would add 130 MB.
+    assert figures["memory growth, MB"] < 40
