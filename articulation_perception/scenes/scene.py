@@ -61,8 +61,7 @@ def compose(dice: Dice, views: str) -> Scene:
     kind = (
         "bare" if subject == "nothing" else dice.weighted(LID_ROOMS if subject == "lid" else ROOMS)
     )
-    focal = WIDTH / 2 / math.tan(math.radians(dice.triangular(50, 90, 58)) / 2)
-    camera = Camera(WIDTH, HEIGHT, focal, focal, (WIDTH - 1) / 2, (HEIGHT - 1) / 2)
+    camera = centred_camera(dice.triangular(50, 90, 58))
     while True:
         room = build_room(dice, kind, subject == "lid" or (kind == "bathroom" and dice.chance(0.5)))
         parts = flatten(room.root).parts
@@ -94,6 +93,12 @@ def _set_position(dice: Dice, part: PlacedPart, open_chance: float) -> None:
         resting = part.face.kind == "lid" and dice.chance(0.7)
         share = dice.uniform(0.8, 1) if resting else 0.06 + 0.94 * dice.random() ** 1.4
         motion.position = share * motion.limit
+
+
+def centred_camera(horizontal_fov_deg: float) -> Camera:
+    """The renderer's camera: square pixels, and the optical axis through the picture's middle."""
+    focal = WIDTH / 2 / math.tan(math.radians(horizontal_fov_deg) / 2)
+    return Camera(WIDTH, HEIGHT, focal, focal, (WIDTH - 1) / 2, (HEIGHT - 1) / 2)
 
 
 def look_at(eye: Floats, target: Floats, roll: float = 0.0) -> Floats:
