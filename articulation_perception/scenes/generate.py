@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import os
 import shutil
+import signal
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
@@ -58,7 +59,9 @@ def generate(
         return
     choose_gl()
     workers = min(workers or len(os.sched_getaffinity(0)), len(missing))
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    # Ctrl-C is the parent's to handle: workers finish the frames in hand.
+    context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(workers, context, initializer=signal.signal, initargs=deaf)
     try:
         done = pool.map(partial(_draw, folder, textures, settings), missing, chunksize=4)
         for _ in tqdm(done, "scenes", total=count, initial=count - len(missing), unit="scene"):

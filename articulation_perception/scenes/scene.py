@@ -20,16 +20,13 @@ from articulation_perception.scenes.rooms import Room, build_room
 
 WIDTH, HEIGHT = 640, 480
 VIEWS = ("mixed", "near")
-ROOMS = {
-    "kitchen": 11,
-    "bedroom": 4,
-    "office": 2,
-    "lounge": 2,
-    "bathroom": 1,
-    "utility": 1,
-    "hall": 2.5,
+SUBJECTS = {"front": 51.0, "lid": 29.0, "room door": 12.0, "nothing": 8.0}
+ROOMS: dict[str, dict[str, float]] = {
+    "front": {"kitchen": 11, "bedroom": 4, "office": 2, "lounge": 2, "bathroom": 1, "utility": 1},
+    "lid": {"kitchen": 1, "bedroom": 1.5, "office": 2, "lounge": 1, "bathroom": 3.5, "utility": 2},
+    "room door": {"hall": 4, "bedroom": 2, "office": 1, "lounge": 1, "kitchen": 1, "bathroom": 1},
+    "nothing": {"bare": 1},
 }
-LID_ROOMS = {"kitchen": 1, "bedroom": 1.5, "office": 2, "lounge": 1, "bathroom": 3.5, "utility": 2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,33 +53,40 @@ class Scene:
 
 
 def compose(dice: Dice, views: str) -> Scene:
+    """Make up rooms until one offers a clear view of the chosen kind of subject."""
     near = views == "near" or dice.chance(0.25)
-    subject = dice.weighted({"front": 61, "lid": 31, "nothing": 0 if views == "near" else 8})
-    kind = (
-        "bare" if subject == "nothing" else dice.weighted(LID_ROOMS if subject == "lid" else ROOMS)
-    )
+    subject = dice.weighted(SUBJECTS | ({"nothing": 0} if views == "near" else {}))
+    kind = dice.weighted(ROOMS[subject])
     camera = centred_camera(dice.triangular(50, 90, 58))
     while True:
-        room = build_room(dice, kind, subject == "lid" or (kind == "bathroom" and dice.chance(0.5)))
+        with_lid = subject == "lid" or (kind == "bathroom" and dice.chance(0.5))
+        room = build_room(dice, kind, with_lid)
         parts = flatten(room.root).parts
-        rate = dice.choice([0.0, 0.6, 1.2, 2.2])
+        untidiness = dice.choice([0.0, 0.7, 1.4, 2.6])
         for part in parts:
-            lid = part.face.kind == "lid" or part.face.room_door
-            _set_position(dice, part, part.face.open_chance * (1 if lid else rate))
-        wanted = [i for i, p in enumerate(parts) if (p.face.kind == "lid") == (subject == "lid")]
-        for _ in range(4 if wanted or subject == "nothing" else 0):
-            index = None
-            if wanted:
-                # By area, or the many small drawers would take most of the attention.
-                areas = [(parts[i].face.width * parts[i].face.height) ** 0.5 for i in wanted]
-                index = dice.choices(wanted, areas)[0]
-                if near:
-                    _set_position(dice, parts[index], max(0.5, parts[index].face.open_chance))
-            solids = flatten(room.root)
-            if view := _find_view(dice, room, solids, index, near):
+            factor = untidiness if _subject(part) == "front" else 1
+            _set_position(dice, part, factor * part.face.open_chance)
+        appeal = {i: _appeal(part) for i, part in enumerate(parts) if _subject(part) == subject}
+        for _ in range(4 if appeal or subject == "nothing" else 0):
+            index = dice.weighted(appeal) if appeal else None
+            if near and index is not None:
+                _set_position(dice, parts[index], max(0.5, parts[index].face.open_chance))
+            if view := _find_view(dice, room, flatten(room.root), index, near):
                 lighting = _light(dice, room, *view)
                 T_world_camera = look_at(*view, roll=dice.gauss(0, 0.04))
                 return Scene(room.root, camera, T_world_camera, lighting, near or dice.chance(0.4))
+
+
+def _subject(part: PlacedPart) -> str:
+    if part.face.room_door:
+        return "room door"
+    return "lid" if part.face.kind == "lid" else "front"
+
+
+def _appeal(part: PlacedPart) -> float:
+    """Large parts and rare kinds draw the camera, or it would mostly look at drawers."""
+    rare = part.face.opens in ("slide", "top", "bottom")
+    return math.sqrt(part.face.width * part.face.height) * (2 if rare else 1)
 
 
 def _set_position(dice: Dice, part: PlacedPart, open_chance: float) -> None:
