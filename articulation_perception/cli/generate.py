@@ -13,9 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--views",
-        choices=("mixed", "near"),
+        choices=("mixed", "near", "segmented"),
         default="mixed",
-        help="near: only a robot's close-ups; mixed (default): mostly views of rooms",
+        help="near: only a robot's close-ups; mixed (default): mostly views of rooms; "
+        "segmented: objects with parts.png and the joints between its parts, for FormNet",
     )
     parser.add_argument("--workers", type=int, help="processes (default: one a core)")
 

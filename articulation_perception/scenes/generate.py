@@ -19,6 +19,7 @@ from articulation_perception.errors import ArticulationError, InputError
 from articulation_perception.scenes.gl import choose_gl
 from articulation_perception.scenes.labels import Json
 from articulation_perception.scenes.materials import Dice
+from articulation_perception.scenes.objects.stage import compose_segmented
 from articulation_perception.scenes.scene import VIEWS, compose
 from articulation_perception.scenes.textures import find_textures
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 MAX_COUNT = 1_000_000
 ATTEMPTS = 3
+SEGMENTED = "segmented"
 UNFINISHED = ".unfinished"
 logger = logging.getLogger(__name__)
 
@@ -45,8 +47,8 @@ def generate(
     Frame i depends only on `seed`, i, `textures` and `views`. Workers are fresh processes, by
     default one a core, so a script that calls this needs the usual `__main__` guard.
     """
-    if views not in VIEWS:
-        raise InputError(f"views must be {' or '.join(VIEWS)}, not {views!r}")
+    if views not in (*VIEWS, SEGMENTED):
+        raise InputError(f"views must be {', '.join(VIEWS)} or {SEGMENTED}, not {views!r}")
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"the number of scenes must be 1 to {MAX_COUNT}, not {count}")
     if workers is not None and workers < 1:
@@ -96,14 +98,18 @@ def _renderer(textures: Path | None) -> "Renderer":
 
 def _draw(folder: Path, textures: Path | None, settings: Json, index: int) -> None:
     renderer = _renderer(textures)
-    from articulation_perception.scenes.frames import write_frame  # It imports MuJoCo.
+    from articulation_perception.scenes import frames  # It imports MuJoCo.
 
     name = f"{index:06d}"
     for attempt in range(ATTEMPTS):
         dice = Dice(f"{settings['seed']}/{index}/{attempt}")
         try:
-            scene = compose(dice, settings["views"])
-            write_frame(folder / UNFINISHED / name, renderer, scene, dice.getrandbits(63), settings)
+            if settings["views"] == SEGMENTED:
+                scene, category = compose_segmented(dice)
+                write = partial(frames.write_segmented_frame, category=category)
+            else:
+                scene, write = compose(dice, settings["views"]), partial(frames.write_frame)
+            write(folder / UNFINISHED / name, renderer, scene, dice.getrandbits(63), settings)
         except (ArithmeticError, ValueError, cv2.error) as error:
             logger.warning("scene %s failed, and another takes its place: %r", name, error)
         else:

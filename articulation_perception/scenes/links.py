@@ -117,6 +117,8 @@ class Link:
     face: Face | None = None
     only_when_closed: bool = False
     """Drawn only while the parent's joint is closed, like the shadow in a door's gap."""
+    segment: bool = False
+    """A segmentation tells it from its parent, as it does every link on a joint."""
     children: list["Link"] = field(default_factory=list)
     shapes: list[tuple[float, ...]] = field(default_factory=list)
     materials: list[Material] = field(default_factory=list)
@@ -194,6 +196,14 @@ class PlacedPart:
 
 
 @dataclass(frozen=True, eq=False)
+class PlacedSegment:
+    parent: int
+    """Its index among the segments, or -1."""
+    motion: Motion | None
+    T_world_link: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Solids:
     """A tree's shapes in the world, one row each."""
 
@@ -205,6 +215,9 @@ class Solids:
     owners: Array
     """The index in `parts` of each shape's part, or -1."""
     parts: list[PlacedPart]
+    segment_of_shape: Array
+    """The index in `segments`, or -1. A segment takes in the links below it, down to the next."""
+    segments: list[PlacedSegment]
 
 
 def flatten(root: Link) -> Solids:
@@ -213,9 +226,11 @@ def flatten(root: Link) -> Solids:
     shapes: list[tuple[float, ...]] = []
     materials: list[Material] = []
     parts: list[PlacedPart] = []
-    pending = [(root, np.eye(4))]
+    segments: list[PlacedSegment] = []
+    segment_of_link = []
+    pending = [(root, np.eye(4), -1)]
     while pending:
-        link, T_world_parent = pending.pop()
+        link, T_world_parent, segment = pending.pop()
         T_world_link = T_world_parent @ link.T_parent_link
         moved = link.motion is not None and link.motion.position != 0
         if link.motion and moved:
@@ -223,11 +238,16 @@ def flatten(root: Link) -> Solids:
         owners.append(len(parts) if link.face else -1)
         if link.face and link.motion:
             parts.append(PlacedPart(link.face, link.motion, T_world_link))
+        if link.segment or link.motion:
+            segments.append(PlacedSegment(segment, link.motion, T_world_link))
+            segment = len(segments) - 1
+        segment_of_link.append(segment)
         poses.append(T_world_link)
         counts.append(len(link.shapes))
         shapes += link.shapes
         materials += link.materials
-        pending += [(c, T_world_link) for c in link.children if not (moved and c.only_when_closed)]
+        shown = [child for child in link.children if not (moved and child.only_when_closed)]
+        pending += [(child, T_world_link, segment) for child in shown]
 
     rows, T_world = np.array(shapes), np.repeat(poses, counts, axis=0)
     bounds, turns = rows[:, 2:].reshape(-1, 3, 2), _TURNS[rows[:, 1].astype(int)]
@@ -240,4 +260,6 @@ def flatten(root: Link) -> Solids:
         materials=materials,
         owners=np.repeat(owners, counts),
         parts=parts,
+        segment_of_shape=np.repeat(segment_of_link, counts),
+        segments=segments,
     )
