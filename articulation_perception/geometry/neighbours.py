@@ -13,6 +13,7 @@ REACH = 0.3
 """The widest gap between neighbours in the picture, as a share of the smaller one's longer side."""
 FLUSH_TILT_RAD, FLUSH_OFFSET_M = 0.025, 0.015
 MAX_DISAGREEMENT = 9.0
+TRUSTED_SCORE = 0.5
 
 
 def steadied(
@@ -28,6 +29,9 @@ def steadied(
     lends = closed & [surface.source is Source.FACE for surface in surfaces]
     borrows = closed & [surface.source is not Source.GUESS for surface in surfaces]
     near = (gaps_px < REACH * np.minimum.outer(sides_px, sides_px)) & np.outer(borrows, lends)
+    # A lower `min_score` must add parts without moving those that were there.
+    scores = np.array([sighting.score for sighting in sightings])
+    near &= scores >= np.minimum(scores, TRUSTED_SCORE)[:, None]
     np.fill_diagonal(near, False)
 
     rays = camera.rays((low_px + high_px) / 2)
