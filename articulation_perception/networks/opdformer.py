@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from articulation_perception.contract import Detections, Flag
@@ -113,7 +113,7 @@ class OpdFormer(nn.Module):
             for name, tensor in self.state_dict().items()
             if name not in published and tensor.is_floating_point()
         }
-        save_file(trained, path)
+        path.write_bytes(save(trained))
 
     @classmethod
     def load(cls, trained_file: Path, encoder_file: Path) -> "OpdFormer":

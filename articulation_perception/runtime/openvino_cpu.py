@@ -1,5 +1,6 @@
 """The CPU back end."""
 
+import os
 import sys
 
 import numpy as np
@@ -22,6 +23,8 @@ class OpenVinoBackend:
         exact = config | {"INFERENCE_PRECISION_HINT": "f32"}
         # On Arm the default is FP16, in which the encoder's activations are not known to fit.
         has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        # OpenVINO's kernels obey this limit, though its list of capabilities does not.
+        has_bf16 &= not os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper().startswith(("SSE", "AVX2"))
         quick = config | {"INFERENCE_PRECISION_HINT": "bf16"} if has_bf16 else exact
         trunk = core.compile_model(model.folder / model_folder.TRUNK, "CPU", quick)
         heads = core.compile_model(model.folder / model_folder.HEADS, "CPU", exact)
