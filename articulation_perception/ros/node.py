@@ -60,7 +60,10 @@ class PerceptionNode(LifecycleNode):
             return self.health()
         finally:
             self._close_lookout()
+            executor.shutdown(timeout_sec=0)
             self.destroy_node()
+            # rclpy forgets this, and it keeps the DDS participant and its shared memory alive.
+            self._state_machine.destroy_when_not_in_use()
 
     def health(self) -> Health:
         health = self.lookout.health() if self.lookout else Health("")

@@ -50,11 +50,15 @@ def main() -> NoReturn:
 
 def _play(folders: Sequence[Path], rate_hz: float, stop: Event) -> None:
     with ros_session():
-        player = Player(Node("player"))
-        for folder in cycle(folders):
-            player.show(read_frame(folder))
-            if stop.wait(1 / rate_hz):
-                return
+        node = Node("player")
+        player = Player(node)
+        try:
+            for folder in cycle(folders):
+                player.show(read_frame(folder))
+                if stop.wait(1 / rate_hz):
+                    return
+        finally:
+            node.destroy_node()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Runs a ROS program so that Ctrl-C ends it at once, whatever it is doing."""
 
+import gc
 import os
 import signal
 import sys
@@ -32,6 +33,8 @@ def run(program: Callable[[threading.Event], None]) -> NoReturn:
         except Exception:
             failed.set()
             traceback.print_exc()
+        # A node that failed half-built frees its shared memory only when it is collected.
+        gc.collect()
 
     thread = threading.Thread(target=report_errors, daemon=True)
     thread.start()

@@ -1,8 +1,10 @@
 """The lifecycle, the service, parameters and Ctrl-C."""
 
 import time
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from articulation_perception.srv import Detect
 from lifecycle_msgs.msg import Transition
@@ -127,5 +129,8 @@ def test_parameters_change_while_it_runs_and_bad_values_are_refused(rig, message
 )
 def test_ctrl_c_exits_0_without_waiting_for_work_that_takes_an_hour(rig, messages, model, text):
     rig.start(model=model).complaint(text, messages)
+    files = [Path(file.path) for file in psutil.Process(rig.process.pid).open_files()]
+    own_memory = [file for file in files if file.match("/dev/shm/*_el") and "port" not in file.name]
     assert rig.interrupt() == 0
     assert "Traceback" not in rig.log
+    assert not any(file.exists() for file in own_memory)
