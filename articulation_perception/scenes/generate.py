@@ -1,6 +1,5 @@
 """Draw many labelled frames, in parallel and resumably."""
 
-import json
 import logging
 import multiprocessing
 import os
@@ -16,6 +15,7 @@ import cv2
 from tqdm import tqdm
 
 from articulation_perception.errors import ArticulationError, InputError
+from articulation_perception.io.files import read_json_object
 from articulation_perception.scenes.gl import choose_gl
 from articulation_perception.scenes.labels import Json
 from articulation_perception.scenes.materials import Dice
@@ -76,7 +76,7 @@ def generate(
 def _check_same_settings(folder: Path, settings: Json) -> None:
     """Refuse to pass off another run's frames as this one's."""
     path = next(folder.glob("[0-9]*/truth.json"), None)
-    if path and (found := json.loads(path.read_text()).get("generator")) != settings:
+    if path and (found := read_json_object(path).get("generator")) != settings:
         raise InputError(
             f"{folder} holds frames drawn with {found}, not {settings}; use a new folder"
         )

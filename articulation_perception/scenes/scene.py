@@ -120,7 +120,7 @@ def _find_view(
 ) -> tuple[Floats, Floats] | None:
     """A free place for the camera with a clear line to a part, and the point to look at."""
     width, depth, _ = room.size
-    centre = np.array([width * dice.random(), depth - 0.5, dice.uniform(0.5, 1.5)])
+    centre = np.array([width * dice.random(), depth - 0.5, dice.uniform(0.3, 1.1)])
     facing, normal, nearest, farthest = -math.pi / 2, None, 0.7, 4.0
     if index is not None:
         part = solids.parts[index]
@@ -147,7 +147,7 @@ def _find_view(
         if not near:
             height = dice.triangular(0.5, 1.8, 1.5)
         rise, heading = height - centre[2], facing + dice.triangular(-1.2, 1.2)
-        if abs(rise) > 0.87 * distance or not 0.25 < height < 1.9:
+        if abs(rise) > 0.87 * distance or not 0.4 < height < 1.9:
             continue
         run = math.sqrt(distance**2 - rise**2)
         eye = centre + np.array([run * math.cos(heading), run * math.sin(heading), rise])
