@@ -30,6 +30,7 @@
   <!-- The rest comes from pip: see docs/install.md. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>

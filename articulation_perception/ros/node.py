@@ -9,6 +9,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, State, TransitionCallbackReturn
 
+from articulation_perception.errors import ModelError
 from articulation_perception.pipeline import Pipeline
 from articulation_perception.ros.detector import Detector, LoadDetector
 from articulation_perception.ros.health import Health, Reporter
@@ -108,6 +109,10 @@ class PerceptionNode(LifecycleNode):
         try:
             self._detector = self._load_detector(self.settings.model, self.settings.threads)
             self._load_failure = None
+        except ImportError as error:
+            self._load_failure = ModelError(
+                f"{error}: activate the Python environment that docs/install.md sets up"
+            )
         except Exception as error:  # It is reported from the executor's thread.
             self._load_failure = error
 
