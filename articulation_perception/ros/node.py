@@ -9,6 +9,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, State, TransitionCallbackReturn
 
+from articulation_perception.errors import ModelError
 from articulation_perception.pipeline import Pipeline
 from articulation_perception.ros.detector import Detector, LoadDetector
 from articulation_perception.ros.health import Health, Reporter
@@ -60,7 +61,10 @@ class PerceptionNode(LifecycleNode):
             return self.health()
         finally:
             self._close_lookout()
+            executor.shutdown(timeout_sec=0)
             self.destroy_node()
+            # rclpy forgets this, and it keeps the DDS participant and its shared memory alive.
+            self._state_machine.destroy_when_not_in_use()
 
     def health(self) -> Health:
         health = self.lookout.health() if self.lookout else Health("")
@@ -105,6 +109,10 @@ class PerceptionNode(LifecycleNode):
         try:
             self._detector = self._load_detector(self.settings.model, self.settings.threads)
             self._load_failure = None
+        except ImportError as error:
+            self._load_failure = ModelError(
+                f"{error}: activate the Python environment that docs/install.md sets up"
+            )
         except Exception as error:  # It is reported from the executor's thread.
             self._load_failure = error
 
