@@ -51,8 +51,8 @@ class Sighting:
     def on_mask(self, points_px: Floats, camera: Camera) -> Array:
         last = np.array(self.mask_logits.shape[::-1]) - 1
         cells = (points_px + 0.5) * ((last + 1) / (camera.width, camera.height))
-        column, row = np.minimum(np.maximum(cells, 0), last).astype(int).T
-        return self.mask_logits[row, column] > 0
+        cells = np.minimum(np.maximum(cells, 0), last).astype(int)
+        return self.mask_logits[cells[..., 1], cells[..., 0]] > 0
 
 
 def sightings(

@@ -6,6 +6,7 @@ import numpy as np
 from articulation_perception.arrays import Array, Floats
 
 NEXT = [1, 2, 3, 0]
+UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 
 
 def area_px(outline_px: Floats) -> float:
@@ -16,15 +17,16 @@ def area_px(outline_px: Floats) -> float:
 
 def bounds_px(outline_px: Floats, width: int, height: int) -> Floats:
     """x0, y0, x1, y1 of what lies within the picture; all zero if nothing does."""
+    inside = _within_picture(outline_px, width, height)
+    return np.concatenate([inside.min(0), inside.max(0)]) if len(inside) else np.zeros(4)
+
+
+def _within_picture(outline_px: Floats, width: int, height: int) -> Floats:
     if ((outline_px >= 0) & (outline_px <= (width, height))).all():
-        inside = outline_px
-    else:
-        picture = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
-        area, corners = cv2.intersectConvexConvex(_hull(outline_px), picture)
-        if area <= 0:
-            return np.zeros(4)
-        inside = corners[:, 0].astype(float).clip(0, (width, height))
-    return np.concatenate([inside.min(0), inside.max(0)])
+        return outline_px
+    picture = UNIT_SQUARE * np.array([width, height], np.float32)
+    area, corners = cv2.intersectConvexConvex(_hull(outline_px), picture)
+    return corners[:, 0].astype(float).clip(0, (width, height)) if area > 0 else np.zeros((0, 2))
 
 
 def overlap(a_px: Floats, b_px: Floats) -> float:
@@ -39,15 +41,24 @@ def _hull(outline_px: Floats) -> Array:
 
 
 def cut_to_picture(outline_px: Floats, width: int, height: int) -> Floats:
-    """Pull each edge that lies wholly beyond a border back onto it, along its two neighbours."""
+    """The least of the face that holds all of it that shows; edges in view keep their lines."""
     cut = outline_px.astype(float)
+    inside = _within_picture(cut, width, height)
+    if inside is cut or not len(inside):
+        return cut
+    if cv2.isContourConvex(cut.astype(np.float32)):
+        to_face = cv2.getPerspectiveTransform(cut.astype(np.float32), UNIT_SQUARE)
+        shares = cv2.perspectiveTransform(inside[None], to_face)[0].clip(0, 1)
+        piece = shares.min(0) + UNIT_SQUARE * np.ptp(shares, axis=0)
+        cut = cv2.perspectiveTransform(piece[None], np.linalg.inv(to_face))[0]
+    # An edge that is left wholly beyond a border is pulled onto it, along its two neighbours.
     for axis, sign, border in ((0, -1, 0), (0, 1, width), (1, -1, 0), (1, 1, height)):
         beyond = sign * (cut[:, axis] - border)
-        outside = np.flatnonzero(beyond > 0)
+        outside = np.flatnonzero(beyond > -0.01)
         if len(outside) == 2 and (outside[1] - outside[0]) % 2:
             for corner in outside:
                 inner = next(i % 4 for i in (corner - 1, corner + 1) if i % 4 not in outside)
-                share = beyond[corner] / (beyond[corner] - beyond[inner])
+                share = max(beyond[corner], 0) / (max(beyond[corner], 0) - beyond[inner])
                 cut[corner] += share * (cut[inner] - cut[corner])
     return cut
 

@@ -21,6 +21,7 @@ SEEN_THROUGH_M = 0.05
 AROUND_OFFSET_M = 0.015
 GUESS_TILT_RAD, GUESS_DEPTH_SHARE = 0.2, 0.25
 MIN_FACING = 0.05
+NOWHERE_PX = -1.0
 
 _ALONG = np.linspace(0.04, 0.96, 48)[:, None, None]
 _ACROSS = ((np.arange(48) * 0.618034) % 1)[:, None, None]
@@ -50,6 +51,8 @@ def find_surface(frame: Frame, sighting: Sighting) -> Surface:
 
     plane = _on_face(frame, sighting)
     rim_px = _ring_px(sighting, 0.02, 0.09)
+    # Whatever hides the rim must not be taken for it.
+    rim_px[~sighting.on_mask(rim_px, frame.camera)] = NOWHERE_PX
     if plane is None or _stands_before(frame, rim_px, plane):
         plane = _on_ring(frame, rim_px) or plane
     if plane and usable(plane):

@@ -60,10 +60,7 @@ def random_view(sample: Sample, rng: np.random.Generator) -> View:
     return View(turn, matrix, matrix @ turn @ np.linalg.inv(source))
 
 
-def warped_picture(sample: Sample, view: View, rng: np.random.Generator) -> Array:
-    border = (float(rng.integers(256)),) * 3
-    size = (INPUT_WIDTH, INPUT_HEIGHT)
-    picture = cv2.warpPerspective(sample.color_rgb, view.homography, size, borderValue=border)
+def with_faults(picture: Array, rng: np.random.Generator) -> Array:
     return _degraded(_recolored(picture, rng), rng)
 
 

@@ -10,7 +10,7 @@ from articulation_perception.arrays import Array, Floats
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Camera, Frame
 from articulation_perception.geometry.face import face_box, plane_inside
-from articulation_perception.geometry.outline import area_px, edges_out_of_view
+from articulation_perception.geometry.outline import area_px, cut_to_picture, edges_out_of_view
 from articulation_perception.io import frames
 from articulation_perception.io.labels import Labels, PartLabel, read_labels
 from articulation_perception.part import PartClass
@@ -55,6 +55,8 @@ def load_sample(label_file: Path) -> Sample:
         part_map = cv2.imdecode(np.fromfile(folder / MASKS, np.uint8), cv2.IMREAD_GRAYSCALE)
         if part_map is None or part_map.shape != color_rgb.shape[:2]:
             raise InputError(f"{folder / MASKS}: damaged, or not of the picture's size")
+        size = (camera.width, camera.height)
+        parts = tuple(replace(p, outline_px=cut_to_picture(p.outline_px, *size)) for p in parts)
         return Sample(color_rgb, camera, parts, labels.ignore_px, part_map, True)
     else:
         frame = frames.read_frame(folder)

@@ -18,15 +18,15 @@ from articulation_perception.geometry import face, outline
 from articulation_perception.geometry.plane import Plane
 from articulation_perception.io.labels import PartLabel
 from articulation_perception.part import PartClass
-from articulation_perception.training.augment import INPUT_SIZE, View, random_view, warped_picture
+from articulation_perception.training.augment import INPUT_SIZE, View, random_view, with_faults
 from articulation_perception.training.samples import Sample
 
 MAX_IGNORED = 32
 MIN_AREA = 0.0025
-MIN_SHARE_IN_VIEW = 0.4
-LARGE_AREA = 0.06
+MIN_SHARE_IN_VIEW = 0.35
+LARGE_AREA = 0.04
 """Of the picture: a near part counts however much of it is cut off."""
-MAX_OVERHANG_PX = 400
+MAX_OVERHANG_PX = 600
 MIRRORED_CORNERS = [1, 0, 3, 2]
 MIRRORED_OPENS = {Opens.LEFT: Opens.RIGHT, Opens.RIGHT: Opens.LEFT}
 HANDLE_UNLABELLED = 0.35
@@ -67,7 +67,12 @@ class Example(NamedTuple):
 
 
 def random_example(sample: Sample, rng: np.random.Generator) -> Example:
-    view = random_view(sample, rng)
+    plain = example(sample, random_view(sample, rng), fill=int(rng.integers(256)))
+    return plain._replace(color_rgb=with_faults(plain.color_rgb, rng))
+
+
+def example(sample: Sample, view: View, fill: int = 0) -> Example:
+    """`fill` is the grey of what the view sees beyond the picture."""
     parts = PartTargets(*(np.full((MAX_PARTS, *shape), np.nan, np.float32) for shape in _SHAPES))
     corners = [[0, 1], [2, 1], [2, 3], [0, 3]]
     ignored = [_bounds(view.pixels(box[corners])) for box in sample.ignore_px]
@@ -88,7 +93,9 @@ def random_example(sample: Sample, rng: np.random.Generator) -> Example:
     halved = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]]) @ view.homography
     size = (INPUT_WIDTH // 2, INPUT_HEIGHT // 2)
     return Example(
-        color_rgb=warped_picture(sample, view, rng),
+        color_rgb=cv2.warpPerspective(
+            sample.color_rgb, view.homography, (INPUT_WIDTH, INPUT_HEIGHT), borderValue=(fill,) * 3
+        ),
         intrinsics=view.matrix[[0, 1, 0, 1], [0, 1, 2, 2]].astype(np.float32),
         part_map=cv2.warpPerspective(sample.part_map, halved, size, flags=cv2.INTER_NEAREST),
         exact_masks=sample.exact_masks,

@@ -1,0 +1,51 @@
+import cv2
+import numpy as np
+import pytest
+
+from articulation_perception.geometry import outline
+
+WIDTH, HEIGHT = 200, 150
+SQUARE = np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
+
+
+def random_outline(seed):
+    rng = np.random.default_rng(seed)
+    shape = (SQUARE + rng.uniform(-0.3, 0.3, (4, 2))) * rng.uniform(30, 160, 2)
+    return shape + rng.uniform(0, (WIDTH, HEIGHT))
+
+
+def filled(outline_px):
+    picture = np.zeros((HEIGHT * 4, WIDTH * 4), np.uint8)
+    return cv2.fillPoly(picture, [np.rint(outline_px * 4).astype(np.int32)], 1)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_cutting_keeps_all_that_shows_and_adds_nothing(seed):
+    whole = random_outline(seed)
+    cut = outline.cut_to_picture(whole, WIDTH, HEIGHT)
+    assert (filled(cut) != filled(whole)).sum() < 0.02 * filled(whole).sum()
+    assert 0 < outline.area_px(cut) <= outline.area_px(whole) * (1 + 1e-5)
+    in_view = ((whole > 0) & (whole < (WIDTH, HEIGHT))).all(1)
+    assert cut[in_view] == pytest.approx(whole[in_view], abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_bounds_are_those_of_the_visible_pixels(seed):
+    whole = random_outline(seed)
+    x, y, width, height = np.array(cv2.boundingRect(filled(whole))) / 4
+    expected = [x, y, x + width, y + height]
+    assert outline.bounds_px(whole, WIDTH, HEIGHT) == pytest.approx(expected, abs=2)
+
+
+def test_an_outline_beside_the_picture_has_no_bounds():
+    assert not outline.bounds_px(SQUARE * 10 - 50, WIDTH, HEIGHT).any()
+
+
+def test_only_the_edge_beyond_the_border_is_unseen():
+    cut = outline.cut_to_picture(SQUARE * 40 + (10, 70), WIDTH, HEIGHT)
+    assert outline.edges_out_of_view(cut, WIDTH, HEIGHT, 2).tolist() == [False, False, False, True]
+
+
+def test_overlap_is_intersection_over_union():
+    assert outline.overlap(SQUARE, SQUARE + np.array([1, 0])) == pytest.approx(1 / 3)
+    assert outline.overlap(SQUARE, SQUARE + 5) == 0
