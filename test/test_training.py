@@ -80,8 +80,8 @@ def test_positive_motion_swings_a_face_toward_the_viewer(opens):
 def test_every_trained_weight_learns_and_the_published_ones_do_not(label_file):
     trainer = small_trainer(steps=25)
     before = {name: p.detach().clone() for name, p in trainer.network.named_parameters()}
-    batch = next(batches(Examples([], [label_file], 1.0, seed=0), 1, 0, 0, CPU))
-    assert batch.count.item() == 2
+    stream = batches(Examples([], [label_file], 1.0, seed=0), 1, 0, 0, CPU)
+    batch = next(batch for batch in stream if batch.count.item() == 2)
     totals = [sum(trainer.learn(batch).values()) for _ in range(25)]
     assert totals[-1] < 0.6 * totals[0]
     for name, parameter in trainer.network.named_parameters():

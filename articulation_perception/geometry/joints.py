@@ -56,7 +56,7 @@ def measure_joint(
     hinged_chance = float(min(chances[_HINGED].sum(), 1.0))
     hinged = hinged_chance > 0.5
     choices = _HINGED if hinged else _SLIDING
-    opens = Opens(choices.start + chances[choices].argmax())
+    opens = Opens(choices.start + int(chances[choices].argmax()))
     side_probability = float(chances[opens] / chances[choices].sum())
 
     # A closed part opens toward whoever sees it, unless it is a room door.

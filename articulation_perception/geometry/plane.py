@@ -48,7 +48,7 @@ class Plane:
 
     def depth_sigma_m(self, point_m: Floats) -> float:
         """The uncertainty of a lifted point, along its ray."""
-        variance = max(point_m @ self.covariance @ point_m, 0.0)
+        variance = max(float(point_m @ self.covariance @ point_m), 0.0)
         return float(np.sqrt(variance) * np.linalg.norm(point_m))
 
     def loosened(self, ray: Floats, tilt_rad: float, offset_m: float) -> "Plane":

@@ -42,7 +42,7 @@ class Examples(Dataset[Example]):
         if rng.random() < self.real_share:
             sample = self._real_sample(rng.choice(len(self.real), p=self.real_chances))
         else:
-            sample = load_sample(self.rendered[rng.integers(len(self.rendered))])
+            sample = load_sample(self.rendered[int(rng.integers(len(self.rendered)))])
         return random_example(sample, rng)
 
     def _real_sample(self, index: int) -> Sample:

@@ -61,7 +61,7 @@ class Example(NamedTuple):
     """At half the input's size."""
     exact_masks: Any
     ignore_px: Any
-    count: Any  # type: ignore[assignment]
+    count: Any
     parts: PartTargets
     """Padded to MAX_PARTS rows."""
 
