@@ -40,10 +40,15 @@ class _Arrival:
 
 class Inputs:
     def __init__(
-        self, node: Node, settings: Callable[[], CameraSettings], on_pair: Callable[[Pair], None]
+        self,
+        node: Node,
+        settings: Callable[[], CameraSettings],
+        on_pair: Callable[[Pair], None],
+        on_garbage: Callable[[str], None],
     ) -> None:
         self.pairs = Rate()
-        self._node, self._settings, self._on_pair = node, settings, on_pair
+        self._node, self._settings = node, settings
+        self._on_pair, self._on_garbage = on_pair, on_garbage
         self._pairer = Pairer(settings().max_skew_s)
         self._transforms = Transforms(node)
         self._awaiting_info: Pair | None = None
@@ -104,7 +109,9 @@ class Inputs:
         topics = self._remapped(name) or map(self._node.resolve_topic_name, defaults)
         transports = TRANSPORTS if stream == DEPTH else TRANSPORTS[1:]
         candidates = [topic + suffix for topic in topics for suffix in ("", *transports)]
-        return FollowedTopic(self._node, name, lambda: candidates, partial(self._add, stream))
+        return FollowedTopic(
+            self._node, name, lambda: candidates, partial(self._add, stream), self._on_garbage
+        )
 
     def _info(self, name: str, image: FollowedTopic) -> FollowedTopic:
         def candidates() -> list[str]:
@@ -112,7 +119,9 @@ class Inputs:
             beside = f"{base.rpartition('/')[0]}/camera_info"
             return self._remapped(name) or [beside, self._node.resolve_topic_name(name)]
 
-        return FollowedTopic(self._node, name, candidates, lambda info: self._hand_over())
+        return FollowedTopic(
+            self._node, name, candidates, lambda info: self._hand_over(), self._on_garbage
+        )
 
     def _add(self, stream: int, message: Any) -> None:
         self._pairer.max_skew_s = self._settings().max_skew_s

@@ -34,7 +34,7 @@ class Lookout:
         self._node, self._settings = node, settings
         self._outputs, self._requests = outputs, requests
         self._worker: NewestWorker[Pair] = NewestWorker()
-        self.inputs = Inputs(node, settings, self._worker.offer)
+        self.inputs = Inputs(node, settings, self._worker.offer, self._refuse)
         self._refusals, self._refusal = Rate(), ""
         self._cautions: tuple[str, ...] = ()
         self._figures: dict[str, str] = {}
@@ -42,8 +42,8 @@ class Lookout:
         self._working = self._closed = False
         self._publishing = threading.Lock()
 
-    def start(self, detector: Detector) -> None:
-        self._worker.start(lambda pair: self._work(detector, pair))
+    def start(self, detector: Detector, turn: threading.Lock) -> None:
+        self._worker.start(lambda pair: self._work(detector, pair), turn)
 
     def close(self) -> None:
         """Nothing is published after this returns."""

@@ -34,6 +34,8 @@ class PerceptionNode(LifecycleNode):
         self.lookout: Lookout | None = None
         self._load_detector = load_detector or Pipeline
         self._detector: Detector | None = None
+        # A frame from before a deactivation may still be in the detector.
+        self._detector_turn = threading.Lock()
         self._active = False
         self._load_failure: Exception | None = None
         self._outputs = Outputs(self)
@@ -85,7 +87,7 @@ class PerceptionNode(LifecycleNode):
 
     def on_activate(self, state: State) -> TransitionCallbackReturn:
         assert self._detector is not None
-        self._open_lookout().start(self._detector)
+        self._open_lookout().start(self._detector, self._detector_turn)
         self._active = True
         return TransitionCallbackReturn.SUCCESS
 

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import partial
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from articulation_perception.errors import InputError
@@ -46,14 +48,16 @@ class FollowedTopic:
         node: Node,
         name: str,
         candidates: Callable[[], Sequence[str]],
-        on_message: Callable[[Any], None] = lambda message: None,
+        on_message: Callable[[Any], None],
+        on_garbage: Callable[[str], None],
     ) -> None:
         """`name` is the input's own, for remapping. `candidates` gives full names, best first."""
         self.name = name
         self.topic = ""
         self.latest: Any = None
         self.rate = Rate()
-        self._node, self._candidates, self._on_message = node, candidates, on_message
+        self._node, self._candidates = node, candidates
+        self._on_message, self._on_garbage = on_message, on_garbage
         self._is_info = name.endswith("camera_info")
         self._kinds = (CameraInfo,) if self._is_info else (Image, CompressedImage)
         self._publishers: list[Any] = []
@@ -86,7 +90,12 @@ class FollowedTopic:
         )
         try:
             self._subscription = self._node.create_subscription(
-                choice.kind, topic, self._receive, qos, qos_overriding_options=self._overrides()
+                choice.kind,
+                topic,
+                partial(self._receive, choice.kind),
+                qos,
+                qos_overriding_options=self._overrides(),
+                raw=True,
             )
         except RuntimeError as error:
             raise InputError(f"cannot subscribe to {topic}: {error}") from error
@@ -122,10 +131,15 @@ class FollowedTopic:
         reliability = self._subscription.qos_profile.reliability.name.lower()
         return f"{self.topic}, {reliability}, {self.rate.hz:.1f} Hz"
 
-    def _receive(self, message: Any) -> None:
-        self.latest = message
+    def _receive(self, kind: type, data: bytes) -> None:
         self.rate.tick()
-        self._on_message(message)
+        try:
+            # Were the executor to do this, one failure would block its callbacks for good.
+            self.latest = deserialize_message(data, kind)
+        except (RuntimeError, ValueError, MemoryError) as error:
+            self._on_garbage(f"{self.topic}: unreadable message ({type(error).__name__})")
+        else:
+            self._on_message(self.latest)
 
     def _choose(self, topic: str) -> _Choice:
         offered = {publisher.topic_type for publisher in self._publishers}

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Generic, TypeVar
 
 Job = TypeVar("Job")
@@ -16,8 +17,10 @@ class NewestWorker(Generic[Job]):
         self._stopped = False
         self._changed = threading.Condition()
 
-    def start(self, work: Callable[[Job], None]) -> None:
-        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+    def start(self, work: Callable[[Job], None], turn: AbstractContextManager) -> None:
+        """It holds `turn` while it lives, so it begins only once an earlier worker has finished."""
+        # Not a daemon: Python must not exit under a running network.
+        threading.Thread(target=self._run, args=(work, turn), daemon=False).start()
 
     def offer(self, job: Job) -> None:
         with self._changed:
@@ -31,9 +34,10 @@ class NewestWorker(Generic[Job]):
             self._stopped = True
             self._changed.notify()
 
-    def _run(self, work: Callable[[Job], None]) -> None:
-        while (job := self._take()) is not None:
-            work(job)
+    def _run(self, work: Callable[[Job], None], turn: AbstractContextManager) -> None:
+        with turn:
+            while (job := self._take()) is not None:
+                work(job)
 
     def _take(self) -> Job | None:
         with self._changed:

@@ -128,6 +128,9 @@ class Rig:
             self._publishers[topic].publish(message)
         return time_ns
 
+    def send_bytes(self, topic, data):
+        self._publishers[topic].publish(data)
+
     def spin(self, seconds):
         end_s = time.monotonic() + seconds
         while (left_s := end_s - time.monotonic()) > 0:

@@ -1,5 +1,6 @@
 """The node with a quick detector that measures a red square, so wrong units or intrinsics show."""
 
+import threading
 import time
 
 import numpy as np
@@ -35,6 +36,7 @@ class SquareDetector:
 
     def __init__(self, model, threads):
         self.stage_times_s = {}
+        self._in_use = threading.Lock()
         self._delay_s = 0.1 if model == "slow" else 0.0
         if model == "never_loads":
             time.sleep(3600)
@@ -42,7 +44,10 @@ class SquareDetector:
             self._delay_s = 3600
 
     def detect(self, frame, min_score):
+        if not self._in_use.acquire(blocking=False):
+            raise RuntimeError("two threads at once")
         time.sleep(self._delay_s)
+        self._in_use.release()
         if not frame.color_rgb.any():
             raise ZeroDivisionError("a bug that black pictures meet")
         red = (frame.color_rgb[..., 0] > 200) & (frame.color_rgb[..., 2] < 50)

@@ -43,6 +43,18 @@ def test_it_starts_by_itself_and_lets_go_of_the_camera_when_deactivated(rig, mes
     assert rig.result_of(messages).joints
 
 
+def test_a_reactivated_node_waits_for_the_frame_still_in_the_detector(rig, messages):
+    def frames_wait():
+        return int(rig.status.figures.get("frames passed over", 0)) > 0
+
+    rig.start(model="hangs").until(frames_wait, lambda: rig.send(messages))
+    assert change(rig, "deactivate")
+    rig.complaint("not active")
+    assert change(rig, "activate")
+    rig.until(lambda: frames_wait() or "at once" in rig.log, lambda: rig.send(messages))
+    assert "at once" not in rig.log
+
+
 def test_without_autostart_it_waits_and_survives_a_wrong_transition(rig, messages):
     rig.start(autostart=False).complaint("not active", messages)
     assert state(rig) == "unconfigured"

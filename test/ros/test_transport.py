@@ -2,10 +2,13 @@
 
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from forms import compressed_color
+from rclpy.serialization import serialize_message
 from rig import BEST_EFFORT, COLOR, DEPTH, FRAME_ID, INFO, LATCHED, RELIABLE, messages_of, origin_m
 from soak import malformed, soak
 from stand_in import CAMERA, square_frame, square_m
@@ -98,6 +101,21 @@ def test_depth_that_arrives_much_later_meets_its_own_colour(rig):
     assert_sees_square(rig.until(lambda: rig.result_at(first_ns + SECOND // 30)), 2.0)
 
 
+def test_colour_at_500_hz_pairs_with_late_depth_at_30_hz(rig):
+    messages = messages_of(square_frame())
+    rig.start().result_of(messages)
+    depth_ns = time.time_ns() + SECOND
+    for offset_ms in range(-17, 100, 2):
+        rig.send({COLOR: messages[COLOR]}, depth_ns + offset_ms * 1_000_000)
+        rig.spin(0.002)
+    rig.results.clear()
+    rig.send({DEPTH: messages[DEPTH]}, depth_ns)
+    result = rig.until(
+        lambda: [r for r in rig.results if stamp_ns(r.header.stamp) > depth_ns - SECOND // 2]
+    )[0]
+    assert abs(stamp_ns(result.header.stamp) - depth_ns) <= SECOND // 20
+
+
 def test_a_slow_detector_skips_to_the_newest_frame(rig):
     messages = messages_of(square_frame())
     rig.start(model="slow").result_of(messages)
@@ -128,6 +146,24 @@ def test_no_malformed_message_stops_the_node_or_gives_a_joint(rig):
         rig.spin(0.05)
         assert_sees_square(rig.result_of(messages))
         assert rig.result_at(time_ns) is None
+
+
+def test_bytes_that_are_no_message_cost_only_their_frame(rig):
+    messages = messages_of(square_frame())
+    rig.start().result_of(messages)
+    data = serialize_message(messages[COLOR])
+    for garbage in (data.replace(b"camera", b"\xffamera"), data[:40]):
+        rig.send_bytes(COLOR, garbage)
+        assert_sees_square(rig.result_of(messages))
+    rig.complaint("unreadable message", messages)
+
+
+def test_the_shipped_dds_profile_gives_room_for_whole_pictures(rig, monkeypatch):
+    profile = Path(__file__).parents[2] / "config" / "fastdds.xml"
+    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(profile))
+    assert_sees_square(rig.start().result_of(messages_of(square_frame())))
+    mapped = psutil.Process(rig.process.pid).memory_maps()
+    assert max(each.size for each in mapped if each.path.startswith("/dev/shm/")) > 16e6
 
 
 def test_a_bug_in_the_detector_costs_only_that_frame(rig):
