@@ -16,6 +16,8 @@ MANIFEST = "model.json"
 TRUNK = "trunk.onnx"
 HEADS = "opdformer.onnx"
 WEIGHTS = "weights.safetensors"
+FORMNET = "formnet.onnx"
+FORMNET_WEIGHTS = "formnet.safetensors"
 ENCODER = "encoder.safetensors"
 CARD = "README.md"
 
@@ -34,6 +36,11 @@ class Model:
     sha256: dict[str, str]
     calibration: Calibration
 
+    @property
+    def has_formnet(self) -> bool:
+        """FormNet reads the trunk's features, so a newly trained detector is without one."""
+        return FORMNET in self.sha256
+
 
 def find(model: str | Path) -> Model:
     """Read the manifest of a shipped model, by name, or of a folder."""
@@ -48,7 +55,8 @@ def find(model: str | Path) -> Model:
             raise ModelError(
                 f"{path}: format {manifest['format']}, but this version reads {FORMAT_VERSION}"
             )
-        sha256 = {name: manifest["sha256"][name] for name in (TRUNK, HEADS, WEIGHTS, ENCODER)}
+        names = (*_trained_files(FORMNET in manifest["sha256"]), ENCODER)
+        sha256 = {name: manifest["sha256"][name] for name in names}
         return Model(folder, sha256, Calibration(**manifest["calibration"]))
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror}") from error
@@ -78,8 +86,16 @@ def prepare(model: str | Path, target: Path) -> None:
     _copy_complete(find(model), target)
 
 
+def copy_detector(model: Model, target: Path) -> None:
+    """Begin a new folder with the model's trunk and OpdFormer."""
+    target.mkdir(exist_ok=True)
+    for name in _trained_files(with_formnet=False):
+        shutil.copyfile(model.folder / name, target / name)
+
+
 def write_manifest(folder: Path, calibration: Calibration) -> None:
-    sha256 = {name: _sha256(folder / name) for name in (TRUNK, HEADS, WEIGHTS)}
+    names = _trained_files((folder / FORMNET_WEIGHTS).exists())
+    sha256 = {name: _sha256(folder / name) for name in names}
     manifest = {
         "format": FORMAT_VERSION,
         "sha256": sha256 | {ENCODER: ENCODER_SHA256},
@@ -106,6 +122,10 @@ def encoder_file(folder: Path | None = None) -> Path:
             "machine with a network, copy that folder here and give it as the model"
         ) from error
     return _check(Path(path), ENCODER_SHA256)
+
+
+def _trained_files(with_formnet: bool) -> tuple[str, ...]:
+    return (TRUNK, HEADS, WEIGHTS, *((FORMNET, FORMNET_WEIGHTS) if with_formnet else ()))
 
 
 def _copy_complete(model: Model, target: Path) -> None:

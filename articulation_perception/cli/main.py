@@ -21,6 +21,7 @@ COMMANDS = (
     "prepare",
     "generate",
     "train",
+    "train-formnet",
     "export",
 )
 
@@ -64,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {version()}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
-        module = import_module(f"{__package__}.{name}")
+        module = import_module(f"{__package__}.{name.replace('-', '_')}")
         about = module.__doc__ or ""
         command = commands.add_parser(name, help=about.partition("\n")[0], description=about)
         module.add_arguments(command)

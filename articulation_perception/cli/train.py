@@ -1,11 +1,11 @@
 """Train OpdFormer into a model folder. Run it again to continue after an interruption."""
 
 import argparse
-import json
 import math
 import os
 from pathlib import Path
 
+from articulation_perception.cli.recipes import keep_recipe
 from articulation_perception.errors import InputError
 
 RECIPE = (
@@ -64,7 +64,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("there is nothing to train on: give --data, or --scenes above 0")
     start = model_folder.load(arguments.start_from).folder if arguments.start_from else None
     encoder_file = model_folder.encoder_file(start)
-    _keep_recipe(arguments, len(real))
+    recipe = {name: getattr(arguments, name) for name in RECIPE}
+    recipe |= {"real_pictures": len(real), "textures": arguments.textures is not None}
+    keep_recipe(arguments.run_folder, recipe)
 
     rendered = []
     if arguments.scenes > 0:
@@ -91,23 +93,3 @@ def run(arguments: argparse.Namespace) -> int:
     model_folder.write_manifest(folder, Calibration())
     print(folder)
     return 0
-
-
-def _keep_recipe(arguments: argparse.Namespace, real_count: int) -> None:
-    recipe = {name: getattr(arguments, name) for name in RECIPE}
-    recipe |= {"real_pictures": real_count, "textures": arguments.textures is not None}
-    path = arguments.run_folder / "recipe.json"
-    if not path.exists():
-        if arguments.run_folder.exists() and any(arguments.run_folder.iterdir()):
-            raise InputError(
-                f"{arguments.run_folder}: is not a training run; name a new or empty folder"
-            )
-        arguments.run_folder.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(recipe, indent=2) + "\n")
-    began = json.loads(path.read_bytes())
-    if changed := [
-        f"{name}={began.get(name)}" for name in recipe if began.get(name) != recipe[name]
-    ]:
-        raise InputError(
-            f"{path}: this run began with {', '.join(changed)}; repeat that, or name a new folder"
-        )

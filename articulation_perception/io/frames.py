@@ -14,7 +14,8 @@ SAMPLE_FOLDER = Path(__file__).parents[1] / "sample"
 COLOR_FILES = ("color.jpg", "color.png")
 DEPTH_FILE = "depth.png"
 CAMERA_FILE = "camera.json"
-FRAME_FILES = (*COLOR_FILES, DEPTH_FILE, CAMERA_FILE)
+SEGMENTATION_FILE = "parts.png"
+FRAME_FILES = (*COLOR_FILES, DEPTH_FILE, CAMERA_FILE, SEGMENTATION_FILE)
 
 _MAX_INTRINSIC_PX = 1e9
 

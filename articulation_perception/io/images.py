@@ -43,6 +43,15 @@ def read_depth(path: Path | str) -> Floats:
         return np.asarray(image).astype(np.float32) / 1000
 
 
+def read_segmentation(path: Path | str) -> Array:
+    """A label image: grey values or palette indices (height, width), or else RGB."""
+    with _opened(Path(path)) as image:
+        if image.format != "PNG":
+            raise InputError("a segmentation must be a PNG; JPEG blurs its ids")
+        single = image.mode in ("1", "L", "P", *_SIXTEEN_BIT_MODES)
+        return np.array(image if single else image.convert("L" if image.mode == "LA" else "RGB"))
+
+
 def picture_format(path: Path) -> str:
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"{path}: a picture's name must end in {' or '.join(_FORMATS)}")

@@ -9,8 +9,6 @@ from articulation_perception.errors import InputError
 from articulation_perception.io.frames import CAMERA_FILE, FRAME_FILES, frame_name
 from articulation_perception.io.images import picture_format
 
-_INPUT_FILES = (*FRAME_FILES, "parts.png")
-
 
 def picture_paths(target: Path, folders: Sequence[Path]) -> dict[Path, Path]:
     """A path for each frame folder, from the picture or folder that the user named."""
@@ -20,10 +18,10 @@ def picture_paths(target: Path, folders: Sequence[Path]) -> dict[Path, Path]:
         paths = [target.with_stem(f"{target.stem}-{name}") for name in _distinct_names(folders)]
     else:
         paths = [target]
-    inputs = {os.path.realpath(folder / name) for folder in folders for name in _INPUT_FILES}
+    inputs = {os.path.realpath(folder / name) for folder in folders for name in FRAME_FILES}
     for path in paths:
         picture_format(path)
-        in_a_frame = path.name.lower() in _INPUT_FILES and path.with_name(CAMERA_FILE).exists()
+        in_a_frame = path.name.lower() in FRAME_FILES and path.with_name(CAMERA_FILE).exists()
         if in_a_frame or os.path.realpath(path) in inputs:
             raise InputError(f"{path}: that name belongs to a frame's input; choose another")
     return dict(zip(folders, paths, strict=True))

@@ -15,8 +15,10 @@ from torch import Tensor, nn
 
 from articulation_perception import model_folder
 from articulation_perception.contract import INPUT_HEIGHT, INPUT_WIDTH, Detections
+from articulation_perception.networks.formnet import FormNet
 from articulation_perception.networks.opdformer import OpdFormer
-from articulation_perception.networks.trunk import Features
+from articulation_perception.networks.trunk import COARSE, Features
+from articulation_perception.pairs.contract import PART_SHAPES, PairMotions, PartPoints
 
 OPSET = 18
 ONNX_TYPES = {"F32": onnx.TensorProto.FLOAT, "F16": onnx.TensorProto.FLOAT16}
@@ -43,13 +45,33 @@ def export(folder: Path, encoder_file: Path) -> None:
     ):
         _point_at_files(model.graph, prefix, stored)
         (folder / name).write_bytes(model.SerializeToString())
+    if (folder / model_folder.FORMNET_WEIGHTS).exists():
+        export_formnet(folder)
+
+
+def export_formnet(folder: Path) -> None:
+    """Write FormNet's graph, which takes any number of parts."""
+    trained_file = folder / model_folder.FORMNET_WEIGHTS
+    parts = PartPoints(*(torch.ones(1, 5, *shape) for shape in PART_SHAPES))
+    coarse = torch.zeros(1, COARSE, INPUT_HEIGHT // 16, INPUT_WIDTH // 16)
+    by_part = {1: torch.export.Dim("parts", min=2)}
+    model = _trace(
+        FormNet.load(trained_file),
+        (coarse, parts),
+        ("coarse", *PartPoints._fields),
+        PairMotions._fields,
+        dynamic_shapes=(None, PartPoints(*[by_part] * len(parts))),
+    )
+    _point_at_files(model.graph, "", _stored_tensors(trained_file, trained_file.name))
+    (folder / model_folder.FORMNET).write_bytes(model.SerializeToString())
 
 
 def _trace(
     module: nn.Module,
-    arguments: tuple[Tensor | Features, ...],
+    arguments: tuple[Tensor | Features | PartPoints, ...],
     inputs: tuple[str, ...],
     outputs: tuple[str, ...],
+    dynamic_shapes: tuple[object, ...] | None = None,
 ) -> onnx.ModelProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), torch.no_grad():
@@ -62,6 +84,7 @@ def _trace(
             output_names=outputs,
             opset_version=OPSET,
             dynamo=True,
+            dynamic_shapes=dynamic_shapes,
             optimize=False,
             verbose=False,
         )

@@ -61,10 +61,10 @@ def random_view(sample: Sample, rng: np.random.Generator) -> View:
 
 
 def with_faults(picture: Array, rng: np.random.Generator) -> Array:
-    return _degraded(_recolored(picture, rng), rng)
+    return _degraded(recolored(picture, rng), rng)
 
 
-def _recolored(picture: Array, rng: np.random.Generator) -> Array:
+def recolored(picture: Array, rng: np.random.Generator) -> Array:
     saturation = 0.0 if rng.random() < 0.04 else rng.uniform(0.5, 1.4)
     mixing = saturation * np.eye(3) + (1 - saturation) / 3
     if rng.random() < 0.2:

@@ -102,7 +102,7 @@ class Trainer:
     def learn(self, batch: Example) -> dict[str, Tensor]:
         for group in self.optimizer.param_groups:
             group["lr"] = group["share"] * self.schedule.rate_at(self.progress)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bf16(self.device)):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bf16(self.device)):
             features = self.trunk(batch.color_rgb)
         terms = losses(self.network.heads, Features(*(t.float() for t in features)), batch)
         self.optimizer.zero_grad()
@@ -142,7 +142,7 @@ class Trainer:
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
 
-def _has_bf16(device: torch.device) -> bool:
+def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()

@@ -56,10 +56,11 @@ def compose_segmented(dice: Dice) -> tuple[Scene, str]:
         return scene, ROOM
 
     root = Link()
-    category, low, high = _add_object(root, dice, None)
+    category = dice.weighted({name: weight for name, (weight, _) in CATEGORIES.items()})
+    low, high = _add_object(root, dice, category, None)
     size = float(np.linalg.norm(high - low))
     if dice.chance(0.12):
-        _add_object(root, dice, (low, high))
+        _add_object(root, dice, category, (low, high))
     for _ in range(dice.choice([0, 1, 1, 1, 1, 2, 3])):
         _add_bystander(root, dice, low, high)
     _add_backdrop(root, dice, low, high)
@@ -98,10 +99,9 @@ def _bounds(link: Link) -> tuple[Floats, Floats]:
 
 
 def _add_object(
-    root: Link, dice: Dice, beside: tuple[Floats, Floats] | None
-) -> tuple[str, Floats, Floats]:
-    """Add an object, alone or against another's side; return its category and bounds."""
-    category = dice.weighted({name: weight for name, (weight, _) in CATEGORIES.items()})
+    root: Link, dice: Dice, category: str, beside: tuple[Floats, Floats] | None
+) -> tuple[Floats, Floats]:
+    """Add an object, alone or against another's side, and return its bounds."""
     builders, body = CATEGORIES[category][1], Link()
     while not _moves(body):
         body = Link(segment=True)
@@ -117,7 +117,7 @@ def _add_object(
         if link.segment and link is not body and not handles_apart:
             welded(link)
     root.children.append(body)
-    return category, *_bounds(body)
+    return _bounds(body)
 
 
 def _add_bystander(root: Link, dice: Dice, low: Floats, high: Floats) -> None:
