@@ -7,9 +7,9 @@ import numpy as np
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.errors import InputError
+from articulation_perception.segmentation import MAX_SIDE_PX, Segmentation
 
 MIN_SIDE_PX = 32
-MAX_SIDE_PX = 8192
 
 # Where the world's up points in the optical frame, by the side of the picture that shows it.
 UP_CAMERA = {
@@ -77,6 +77,8 @@ class Frame:
     camera: Camera
     up_camera: tuple[float, float, float] = UP_CAMERA["top"]
     """Roughly where up is in the optical frame, for cameras mounted sideways or upside down."""
+    segmentation: Segmentation | None = None
+    """The user's own parts, between which FormNet finds the joints."""
 
     def __post_init__(self) -> None:
         color, depth = self.color_rgb, self.depth_m

@@ -21,6 +21,7 @@ class Doubt(str, Enum):
     SIDE_UNCLEAR = "side_unclear"
     TYPE_UNCLEAR = "type_unclear"
     IMPRECISE = "imprecise"
+    PARENT_UNCLEAR = "parent_unclear"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,13 @@ class Joint:
     upper_limit: float
     """Limits are typical of such parts, not measured."""
     doubts: tuple[Doubt, ...]
+    parent_probability: float | None = None
+    """That the child hangs on this parent; None where that was not estimated."""
+
+    @property
+    def sureness(self) -> float:
+        """That both type and side are right."""
+        return self.type_probabilities[self.type] * self.side_probability
 
     @property
     def actionable(self) -> bool:

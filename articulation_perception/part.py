@@ -49,7 +49,8 @@ class Handle:
 @dataclass(frozen=True, eq=False)
 class Part:
     id: int
-    part_class: PartClass
+    part_class: PartClass | None
+    """None for a given part that the detector did not find."""
     score: float
     outline_px: Floats
     """The face's corners, (4, 2), clockwise from its top left; cut where the picture ends."""
@@ -64,6 +65,12 @@ class Part:
     handle: Handle | None
     room_door: bool = False
     """A door between rooms, which may be latched."""
+    label: int | None = None
+    """Its value in the user's segmentation; None for a part that only the detector found."""
+
+    @property
+    def class_name(self) -> str:
+        return self.part_class.value if self.part_class else "unknown"
 
     def mask(self, width: int, height: int) -> Array:
         """The part's visible pixels, as booleans at any size."""
@@ -72,9 +79,11 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """What parts hang on: a piece of furniture, or the frame of a room door."""
+    """What parts hang on: a piece of furniture, a door frame, or a given part with no parent."""
 
     id: int
     box: Box
     extent_guessed: bool
     """How far the body reaches behind its front was not seen."""
+    label: int | None = None
+    """As in `Part`."""

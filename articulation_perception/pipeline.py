@@ -1,6 +1,7 @@
 """The one path from a frame to its joints."""
 
 import time
+from itertools import count
 from pathlib import Path
 from typing import Protocol
 
@@ -17,6 +18,12 @@ from articulation_perception.geometry.joints import measure_joint, measure_part
 from articulation_perception.geometry.neighbours import steadied
 from articulation_perception.geometry.surface import find_surface
 from articulation_perception.graph import Graph
+from articulation_perception.pairs.contract import PairMotions, PartPoints
+from articulation_perception.pairs.given import given_graph
+from articulation_perception.pairs.indexing import index_parts
+from articulation_perception.pairs.joints import PairSettings
+from articulation_perception.pairs.merging import merged
+from articulation_perception.pairs.second_opinion import second_opinion
 from articulation_perception.sighting import sightings
 from articulation_perception.view import NetworkView
 
@@ -31,18 +38,29 @@ class Backend(Protocol):
     def __call__(self, color_rgb: Array, intrinsics: Floats) -> Detections:
         """The arrays may be overwritten by the next call."""
 
+    def pairs(self, parts: PartPoints) -> PairMotions:
+        """FormNet, on the picture of the last call."""
+
 
 class Pipeline:
     """Finds parts and their joints. One instance serves one thread at a time."""
 
-    def __init__(self, model: str | Path = "default", threads: int = 0) -> None:
-        """`model` is a shipped model's name or a folder; 0 `threads` takes every core."""
+    def __init__(
+        self, model: str | Path = "default", threads: int = 0, second_opinion: bool = True
+    ) -> None:
+        """`model` is a shipped model's name or a folder; 0 `threads` takes every core.
+
+        With `second_opinion`, FormNet checks the detector's joints in frames with no segmentation.
+        """
         from articulation_perception.runtime.openvino_cpu import OpenVinoBackend
 
         if threads < 0:
             raise InputError(f"threads must be 0 or more, not {threads}")
         loaded = model_folder.load(model)
         self.calibration = loaded.calibration
+        self.second_opinion = second_opinion
+        self.pair_settings = PairSettings()
+        self._has_formnet = loaded.has_formnet
         self.stage_times_s: dict[str, float] = {}
         """Of the last frame."""
         self._network: Backend = OpenVinoBackend(loaded, threads)
@@ -62,12 +80,29 @@ class Pipeline:
         found = self._network(color_rgb, view.intrinsics)
         inferred = time.perf_counter()
         graph = measure(frame, view, found, self.calibration, min_score)
+        measured = time.perf_counter()
+        graph = self._with_formnet(frame, view, graph)
         self.stage_times_s = {
             "prepare": prepared - started,
             "network": inferred - prepared,
-            "geometry": time.perf_counter() - inferred,
+            "geometry": measured - inferred,
+            "formnet": time.perf_counter() - measured,
         }
         return graph
+
+    def _with_formnet(self, frame: Frame, view: NetworkView, detected: Graph) -> Graph:
+        if frame.segmentation is None:
+            wanted = self.second_opinion and self._has_formnet
+            return (
+                second_opinion(frame, view, detected, self._network.pairs) if wanted else detected
+            )
+        if not self._has_formnet:
+            raise InputError(
+                "this model has no FormNet, which a segmentation needs; add one with train-formnet"
+            )
+        indexed = index_parts(frame.segmentation, frame)
+        given = given_graph(frame, view, indexed, self._network.pairs, self.pair_settings)
+        return merged(frame, given, detected, indexed, self.pair_settings.fuse)
 
 
 def measure(
@@ -80,7 +115,7 @@ def measure(
     for part_id, (one, surface) in enumerate(zip(seen, surfaces, strict=True), 1):
         parts.append(measure_part(part_id, frame, one, surface))
         joints.append(measure_joint(frame, one, surface, parts[-1], calibration))
-    return hang_on_bodies(parts, joints)
+    return hang_on_bodies(frame, parts, joints, count(len(parts) + 1))
 
 
 def _check_depth_unit(depth_m: Floats) -> None:

@@ -7,9 +7,11 @@ import numpy as np
 
 from articulation_perception.arrays import Array
 from articulation_perception.errors import InputError
-from articulation_perception.frame import MAX_SIDE_PX
 
+MAX_SIDE_PX = 8192
 MAX_ID = 2**31 - 1
+MAX_GIVEN_PARTS = 64
+MIN_AREA_PX, MIN_MEASURED_PX = 20, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +50,9 @@ class Segmentation:
 
 class Omission(str, Enum):
     EMPTY = "empty"
-    """The segmentation shows no part at all."""
     TOO_SMALL = "too_small"
     NO_DEPTH = "no_depth"
     TOO_MANY = "too_many"
-    """Only the largest parts are kept."""
 
 
 @dataclass(frozen=True)
@@ -60,3 +60,12 @@ class LeftOut:
     reason: Omission
     labels: tuple[int, ...]
     """The values in the segmentation. A class is named if any piece of it was left out."""
+
+    @property
+    def detail(self) -> str:
+        return {
+            Omission.EMPTY: "the segmentation shows no part",
+            Omission.TOO_SMALL: f"under {MIN_AREA_PX} pixels of the frame",
+            Omission.NO_DEPTH: f"under {MIN_MEASURED_PX} pixels have depth",
+            Omission.TOO_MANY: f"not among the {MAX_GIVEN_PARTS} largest parts",
+        }[self.reason]

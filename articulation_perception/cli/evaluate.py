@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from articulation_perception.cli import options
+from articulation_perception.cli import evaluate_pairs, options
 from articulation_perception.cli.console import for_each_frame, say_figures
 from articulation_perception.evaluation.degrade import DEGRADATIONS
 from articulation_perception.evaluation.frames import (
@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_frame_options(frames)
     options.add_model_options(frames)
     frames.set_defaults(evaluate=_evaluate_frames)
+    evaluate_pairs.add_subject(subjects)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -37,6 +37,11 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="CPU threads for the networks (default: 0, all cores)",
     )
+    parser.add_argument(
+        "--no-second-opinion",
+        action="store_true",
+        help="do not have FormNet check the detector's joints",
+    )
 
 
 def add_frame_options(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +62,9 @@ def add_frame_options(parser: argparse.ArgumentParser) -> None:
 def load_pipeline(arguments: argparse.Namespace) -> "Pipeline":
     from articulation_perception.pipeline import Pipeline
 
-    return Pipeline(model=arguments.model, threads=arguments.threads)
+    pipeline = Pipeline(model=arguments.model, threads=arguments.threads)
+    pipeline.second_opinion = not arguments.no_second_opinion
+    return pipeline
 
 
 def min_score(arguments: argparse.Namespace) -> float:

@@ -54,7 +54,7 @@ def _draw_motion(canvas: Canvas, camera: Camera, part: Part, joint: Joint) -> No
 
 def _label(canvas: Canvas, part: Part, joint: Joint) -> str:
     """The id, and as much more as the part has room for without being hidden by it."""
-    name = f"{part.id} {part.part_class.value}"
+    name = f"{part.id} {part.part_class.value if part.part_class else joint.type.value}"
     texts = [name]
     if not joint.actionable:
         texts = [f"{name}: {doubts_text(joint)}", f"{name}?", f"{part.id}?"]

@@ -1,11 +1,13 @@
 """Groups parts whose closed fronts adjoin, and gives each group a body."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from articulation_perception.frame import Frame
+from articulation_perception.geometry.reach import measured_reach_m, scattered_points_m
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Body, Box, Part
@@ -17,7 +19,12 @@ FURNITURE_DEPTH_M = 0.5
 DOOR_FRAME_DEPTH_M = 0.1
 
 
-def hang_on_bodies(parts: Sequence[Part], joints: Sequence[Joint]) -> Graph:
+def hang_on_bodies(
+    frame: Frame, parts: Sequence[Part], joints: Sequence[Joint], free_ids: Iterator[int]
+) -> Graph:
+    if not parts:
+        return Graph()
+    points_m = scattered_points_m(frame)
     closed = [closed_box(part.box, joint) for part, joint in zip(parts, joints, strict=True)]
     may_share = np.array(
         [
@@ -30,7 +37,11 @@ def hang_on_bodies(parts: Sequence[Part], joints: Sequence[Joint]) -> Graph:
     for members in _groups(closed, may_share):
         depth_m = DOOR_FRAME_DEPTH_M if parts[members[0]].room_door else FURNITURE_DEPTH_M
         box = _behind([closed[i] for i in members], depth_m)
-        bodies.append(Body(len(parts) + len(bodies) + 1, box, extent_guessed=True))
+        reach_m = measured_reach_m(points_m, box) if may_share[members[0]] else None
+        if reach_m:
+            center_m = box.face_center_m - box.rotation[:, 2] * reach_m / 2
+            box = Box(center_m, box.rotation, np.array([*box.size_m[:2], reach_m]))
+        bodies.append(Body(next(free_ids), box, extent_guessed=reach_m is None))
         for i in members:
             hung[i] = replace(joints[i], parent=bodies[-1].id)
     return Graph(tuple(parts), tuple(hung), tuple(bodies))
@@ -50,8 +61,6 @@ def closed_box(box: Box, joint: Joint) -> Box:
 
 
 def _groups(boxes: Sequence[Box], may_share: np.ndarray) -> list[list[int]]:
-    if not boxes:
-        return []
     rotations = np.array([box.rotation for box in boxes])
     halves_m = np.array([box.size_m for box in boxes]) / 2
     centers_m = np.array([box.center_m for box in boxes])

@@ -1,4 +1,4 @@
-"""Reads frame folders: color.jpg or color.png, depth.png and camera.json."""
+"""Reads frame folders: color.jpg or color.png, depth.png, camera.json and perhaps parts.png."""
 
 import os
 from dataclasses import fields
@@ -7,7 +7,8 @@ from pathlib import Path
 from articulation_perception.errors import InputError
 from articulation_perception.frame import UP_CAMERA, Camera, Frame
 from articulation_perception.io.files import naming, read_json_object
-from articulation_perception.io.images import read_color, read_depth
+from articulation_perception.io.images import read_color, read_depth, read_segmentation
+from articulation_perception.segmentation import Segmentation
 
 SAMPLE_FOLDER = Path(__file__).parents[1] / "sample"
 
@@ -21,9 +22,14 @@ _MAX_INTRINSIC_PX = 1e9
 
 
 def read_frame(
-    folder: Path | str, up_camera: tuple[float, float, float] = UP_CAMERA["top"]
+    folder: Path | str,
+    up_camera: tuple[float, float, float] = UP_CAMERA["top"],
+    semantic: bool = False,
 ) -> Frame:
-    """Raises InputError, naming the file, if one is missing, damaged or of another size."""
+    """Raises InputError, naming the file, if one is missing, damaged or of another size.
+
+    A parts.png becomes the frame's segmentation, of classes if `semantic`.
+    """
     folder = Path(folder)
     color_path, depth_path = _color_path(folder), folder / DEPTH_FILE
     camera = read_camera(folder / CAMERA_FILE)
@@ -35,7 +41,10 @@ def read_frame(
                 f"{path}: the picture is {width}x{height}, but {CAMERA_FILE} says "
                 f"{camera.width}x{camera.height}; colour and depth must be aligned and of that size"
             )
-    return Frame(color_rgb, depth_m, camera, up_camera)
+    segmentation = None
+    if os.path.lexists(folder / SEGMENTATION_FILE):
+        segmentation = Segmentation(read_segmentation(folder / SEGMENTATION_FILE), semantic)
+    return Frame(color_rgb, depth_m, camera, up_camera, segmentation)
 
 
 def read_camera(path: Path | str) -> Camera:

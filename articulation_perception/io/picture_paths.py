@@ -10,17 +10,24 @@ from articulation_perception.io.frames import CAMERA_FILE, FRAME_FILES, frame_na
 from articulation_perception.io.images import picture_format
 
 
-def picture_paths(target: Path, folders: Sequence[Path]) -> dict[Path, Path]:
+def picture_paths(target: Path, folders: Sequence[Path], ending: str = ".png") -> dict[Path, Path]:
     """A path for each frame folder, from the picture or folder that the user named."""
+    paths = output_paths(target, folders, ending)
+    for path in paths.values():
+        picture_format(path)
+    return paths
+
+
+def output_paths(target: Path, folders: Sequence[Path], ending: str) -> dict[Path, Path]:
+    """The same for any file. In a folder, each is named by its frame and the `ending`."""
     if target.is_dir() or not target.suffix:
-        paths = [target / f"{name}.png" for name in _distinct_names(folders)]
+        paths = [target / f"{name}{ending}" for name in _distinct_names(folders)]
     elif len(folders) > 1:
         paths = [target.with_stem(f"{target.stem}-{name}") for name in _distinct_names(folders)]
     else:
         paths = [target]
     inputs = {os.path.realpath(folder / name) for folder in folders for name in FRAME_FILES}
     for path in paths:
-        picture_format(path)
         in_a_frame = path.name.lower() in FRAME_FILES and path.with_name(CAMERA_FILE).exists()
         if in_a_frame or os.path.realpath(path) in inputs:
             raise InputError(f"{path}: that name belongs to a frame's input; choose another")

@@ -12,10 +12,22 @@ from articulation_perception.errors import InputError
 from articulation_perception.graph import Graph
 from articulation_perception.io.frames import frame_name
 from articulation_perception.joint import Joint, JointType
-from articulation_perception.part import Box, Handle, Part
+from articulation_perception.part import Body, Box, Handle, Part
 
 _DECIMALS = 6
-_HEADINGS = ("id", "part", "score", "joint", "axis", "origin, m", "open", "handle, m", "actionable")
+_MOST_NAMED = 8
+_HEADINGS = (
+    "id",
+    "part",
+    "on",
+    "score",
+    "joint",
+    "axis",
+    "origin, m",
+    "open",
+    "handle, m",
+    "actionable",
+)
 
 
 def json_line(folder: Path, graph: Graph) -> str:
@@ -32,9 +44,10 @@ def graph_record(graph: Graph) -> dict[str, Any]:
     return {
         "parts": [_part(*pair) for pair in zip(graph.parts, graph.joints, strict=True)],
         "joints": [_joint(joint) for joint in graph.joints],
-        "bodies": [
-            {"id": int(body.id), **_box(body.box), "extent_guessed": bool(body.extent_guessed)}
-            for body in graph.bodies
+        "bodies": [_body(body) for body in graph.bodies],
+        "left_out": [
+            {"reason": one.reason.value, "detail": one.detail, "labels": list(one.labels)}
+            for one in graph.left_out
         ],
     }
 
@@ -42,10 +55,20 @@ def graph_record(graph: Graph) -> dict[str, Any]:
 def table(graph: Graph) -> str:
     """One row a part, in aligned columns."""
     if not graph.parts:
-        return "No door, drawer or lid found."
+        nothing = "No joint found." if graph.bodies else "No door, drawer or lid found."
+        return "\n".join([nothing, *left_out_lines(graph)])
     rows = [_HEADINGS, *(_row(*pair) for pair in zip(graph.parts, graph.joints, strict=True))]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n".join(lines + left_out_lines(graph))
+
+
+def left_out_lines(graph: Graph) -> list[str]:
+    def named(labels: tuple[int, ...]) -> str:
+        more = f" and {len(labels) - _MOST_NAMED} more" * (len(labels) > _MOST_NAMED)
+        return f" {', '.join(map(str, labels[:_MOST_NAMED]))}{more}".rstrip()
+
+    return [f"Left out{named(one.labels)}: {one.detail}." for one in graph.left_out]
 
 
 def position_text(joint: Joint) -> str:
@@ -66,7 +89,8 @@ def _plain(numbers: Floats | float) -> Any:
 def _part(part: Part, joint: Joint) -> dict[str, Any]:
     return {
         "id": int(part.id),
-        "class": part.part_class.value,
+        "label": part.label,
+        "class": part.class_name,
         "score": _plain(part.score),
         "box": _plain(part.bounds_px),
         "outline_px": _plain(part.outline_px),
@@ -76,6 +100,11 @@ def _part(part: Part, joint: Joint) -> dict[str, Any]:
         "grip": _grip(part.handle) if part.handle else None,
         "joint": _joint(joint),
     }
+
+
+def _body(body: Body) -> dict[str, Any]:
+    guessed = bool(body.extent_guessed)
+    return {"id": int(body.id), "label": body.label, **_box(body.box), "extent_guessed": guessed}
 
 
 def _box(box: Box) -> dict[str, Any]:
@@ -98,6 +127,7 @@ def _joint(joint: Joint) -> dict[str, Any]:
     return {
         "parent": int(joint.parent),
         "child": int(joint.child),
+        "parent_probability": joint.parent_probability and _plain(joint.parent_probability),
         "type": joint.type.value,
         "type_probabilities": {
             kind.value: _plain(probability)
@@ -124,15 +154,17 @@ def _vector_text(vector: Floats) -> str:
 
 
 def _row(part: Part, joint: Joint) -> tuple[str, ...]:
+    moves = joint.type is not JointType.FIXED
     verdict = "yes" if joint.actionable else f"no: {doubts_text(joint)}"
     return (
         str(part.id),
-        part.part_class.value,
+        part.class_name,
+        str(joint.parent),
         f"{part.score:.2f}",
         joint.type.value,
-        _vector_text(joint.axis),
+        _vector_text(joint.axis) if moves else "-",
         _vector_text(joint.origin_m),
-        position_text(joint),
+        position_text(joint) if moves else "-",
         _vector_text(part.handle.position_m) if part.handle else "-",
         verdict if joint.swing_known else f"{verdict} (may open either way)",
     )

@@ -16,7 +16,6 @@ from articulation_perception.geometry.face import face_box, motion_in_face, plan
 from articulation_perception.geometry.outline import edges_out_of_view
 from articulation_perception.io.files import read_json_object
 from articulation_perception.io.frames import SEGMENTATION_FILE, read_frame
-from articulation_perception.io.images import read_segmentation
 from articulation_perception.io.labels import PartLabel, read_labels
 from articulation_perception.joint import JointType
 
@@ -62,12 +61,9 @@ def frames_with(file_name: str, folders: Sequence[Path]) -> list[Path]:
 def read_segmented(folder: Path) -> Segmented:
     """A frame with parts.png and truth.json or, failing that, with the outlines of label.json."""
     frame = read_frame(folder)
-    if not (folder / SEGMENTATION_FILE).exists():
+    if frame.segmentation is None:
         return _outlined(frame, read_labels(folder / LABEL_FILE).parts)
-    labels, truth = (
-        read_segmentation(folder / SEGMENTATION_FILE),
-        read_json_object(folder / TRUTH_FILE),
-    )
+    labels, truth = frame.segmentation.labels, read_json_object(folder / TRUTH_FILE)
     if labels.shape != frame.depth_m.shape or labels.max() > 255:
         raise InputError(
             f"{folder / SEGMENTATION_FILE}: must be of the frame's size, with ids to 255"

@@ -76,6 +76,7 @@ def _trace(
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore", FutureWarning)
+        warnings.filterwarnings("ignore", "# The axis name")
         # The optimiser would fold weights into new tensors, which no file holds.
         program = torch.onnx.export(
             module,

@@ -12,10 +12,10 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from articulation_perception.joint import JointType
 from articulation_perception.networks import pair_geometry
 from articulation_perception.networks.trunk import COARSE
 from articulation_perception.pairs.contract import MODES, Detail, PairMotions, PartPoints
+from articulation_perception.pairs.modes import MODE_TYPES
 
 WIDTH, CONTACT, COLOR, HEADS, ROUNDS = 128, 64, 32, 4, 3
 COLOR_DROPOUT, NO_COLOR_SHARE = 0.25, 0.35
@@ -85,8 +85,7 @@ class FormNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        types = [[mode.type is kind for kind in JointType] for mode in MODES]
-        self.register_buffer("mode_types", torch.tensor(types).float(), False)
+        self.register_buffer("mode_types", torch.tensor(MODE_TYPES).float(), False)
         self.register_buffer("mode_flows", pair_geometry.mode_flows(), False)
         self.color = nn.Sequential(
             nn.LayerNorm(COARSE), nn.Dropout(COLOR_DROPOUT), nn.Linear(COARSE, COLOR)

@@ -4,6 +4,14 @@ import cv2
 import numpy as np
 
 from articulation_perception.arrays import Array
+from articulation_perception.frame import Camera
+
+SURROUND_SHARE = 0.025
+"""Of the picture's width."""
+
+
+def surround_px(camera: Camera) -> int:
+    return max(2, round(SURROUND_SHARE * camera.width))
 
 
 def paint_surround(index: Array, inner: Array, number: int, width_px: int) -> None:

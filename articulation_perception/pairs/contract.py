@@ -30,6 +30,15 @@ class PointFlag(IntEnum):
     BEYOND_MEASURED = 3
 
 
+class Summary(IntEnum):
+    """What follows the first three numbers of a part's summary, which are up in its own frame."""
+
+    LOG_AREA = 3
+    MEASURED_SHARE = 4
+    FLAT_SHARE = 5
+    """Of its points, on its main plane."""
+
+
 class Mode(NamedTuple):
     """A rough kind of motion. A flow averaged over two hinges would look like a drawer's, so
     FormNet weighs the modes first, and then gives the flow of the likeliest.
@@ -67,7 +76,6 @@ class PartPoints(NamedTuple):
     """Its columns are the part's own axes."""
     half_size_m: Any
     summary: Any
-    """Up in the part's own frame, log area, the share with depth and that on its main plane."""
     present: Any
     """1, or 0 for padding."""
 

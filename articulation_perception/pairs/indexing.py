@@ -11,11 +11,16 @@ from articulation_perception.arrays import Array
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
 from articulation_perception.pairs.normals import valid_depth
-from articulation_perception.segmentation import LeftOut, Omission, Segmentation
+from articulation_perception.segmentation import (
+    MAX_GIVEN_PARTS,
+    MIN_AREA_PX,
+    MIN_MEASURED_PX,
+    LeftOut,
+    Omission,
+    Segmentation,
+)
 
-MAX_GIVEN_PARTS = 64
 MAX_IDS, MAX_CLASSES = 4096, 256
-MIN_AREA_PX, MIN_MEASURED_PX = 20, 8
 
 
 @dataclass(frozen=True, eq=False)

@@ -125,7 +125,7 @@ def _part_message(part: Part, header: Header) -> msg.Part:
     return msg.Part(
         id=int(part.id),
         last_seen=header.stamp,
-        part_class=part.part_class.value,
+        part_class=part.class_name,
         room_door=bool(part.room_door),
         score=float(part.score),
         box=_box_message(part.box),

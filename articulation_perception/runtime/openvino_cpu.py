@@ -8,6 +8,7 @@ import numpy as np
 from articulation_perception import model_folder
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.contract import Detections
+from articulation_perception.pairs.contract import PairMotions, PartPoints
 
 # Importing OpenVINO reports usage through this module, and does without when the import fails.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
@@ -34,9 +35,18 @@ class OpenVinoBackend:
         for output in trunk.outputs:
             name = output.get_any_name()
             self._heads.set_tensor(name, self._trunk.get_tensor(output))
+        if model.has_formnet:
+            formnet = core.compile_model(model.folder / model_folder.FORMNET, "CPU", exact)
+            self._formnet = formnet.create_infer_request()
+            self._formnet.set_tensor("coarse", self._trunk.get_tensor("coarse"))
 
     def __call__(self, color_rgb: Array, intrinsics: Floats) -> Detections:
         self._trunk.infer({"color_rgb": color_rgb[None]}, share_outputs=True)
         inputs = {"intrinsics": intrinsics[None].astype(np.float32)}
         outputs = self._heads.infer(inputs, share_outputs=True)
         return Detections(*(outputs[name][0] for name in Detections._fields))
+
+    def pairs(self, parts: PartPoints) -> PairMotions:
+        inputs = {name: array[None] for name, array in parts._asdict().items()}
+        outputs = self._formnet.infer(inputs, share_outputs=True)
+        return PairMotions(*(outputs[name][0] for name in PairMotions._fields))

@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 from torch.utils.data import Dataset
 
-from articulation_perception.arrays import Array, Floats
 from articulation_perception.errors import InputError
 from articulation_perception.io.segmented import OUTLINED, Segmented, TrueJoint, read_segmented
 from articulation_perception.joint import JointType
@@ -19,10 +18,10 @@ from articulation_perception.pairs.contract import (
     MODES,
     TOKEN_STEP,
     TOKENS,
-    Mode,
     PartPoints,
 )
 from articulation_perception.pairs.indexing import index_parts
+from articulation_perception.pairs.modes import nearest_mode
 from articulation_perception.pairs.points import sample_parts
 from articulation_perception.segmentation import Segmentation
 from articulation_perception.training import pair_noise
@@ -115,30 +114,18 @@ def _motion(joint: TrueJoint | None, ids: list[int], part: PartPoints) -> Motion
     if not joint or joint.axis is None:
         return unknown
     radius_m, axis = float(np.linalg.norm(part.half_size_m)), joint.axis @ part.rotation
-    nearest = int(np.abs(axis).argmax())
-    opens = axis[nearest] > 0
+    opens = axis[np.abs(axis).argmax()] > 0
     axis = axis * (1 if opens else -1)
     position = np.nan if joint.position is None else joint.position
     if joint.type is JointType.PRISMATIC:
         travel = FLOW_TRAVEL_SHARE * (joint.limit or radius_m) / radius_m
         flow = np.tile(np.clip(travel, MIN_TRAVEL_FLOW, 1.0) * axis, (TOKENS, 1))
-        mode, position = Mode(joint.type, nearest), position / radius_m
+        origin_m, position = part.center_m, position / radius_m
     elif joint.origin_m is None:
         return unknown
     else:
-        hinge = (joint.origin_m - part.center_m) @ part.rotation / radius_m
-        hinge -= axis * (axis @ hinge)
-        local = (part.points_m[::TOKEN_STEP] - part.center_m) @ part.rotation / radius_m
-        flow = (local - hinge) @ (cv2.Rodrigues(FLOW_TURN_RAD * axis)[0] - np.eye(3)).T
-        mode = Mode(joint.type, nearest, _side(hinge, nearest, part.half_size_m / radius_m))
-    one_hot: Array = np.arange(len(MODES)) == MODES.index(mode)
+        origin_m = joint.origin_m
+        arms = (part.points_m[::TOKEN_STEP] - origin_m) @ part.rotation / radius_m
+        flow = arms @ (cv2.Rodrigues(FLOW_TURN_RAD * axis)[0] - np.eye(3)).T
+    one_hot = np.arange(len(MODES)) == nearest_mode(joint.type, joint.axis, origin_m, part)
     return Motions(parent, one_hot, flow, opens if joint.signed else np.nan, position)
-
-
-def _side(hinge: Floats, axis: int, half_size: Floats) -> tuple[int, int, int]:
-    across = np.arange(3) != axis
-    farthest = int(np.abs(hinge * across).argmax())
-    side = [0, 0, 0]
-    if abs(hinge[farthest]) > 0.45 * half_size[across].max():
-        side[farthest] = int(np.sign(hinge[farthest]))
-    return side[0], side[1], side[2]

@@ -1,0 +1,57 @@
+"""FormNet's view of the detector's parts, each against the surface of its body."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from articulation_perception.arrays import Floats
+from articulation_perception.frame import Frame
+from articulation_perception.graph import Graph
+from articulation_perception.joint import Doubt, Joint, JointType
+from articulation_perception.pairs.anchors import paint_surround, surround_px
+from articulation_perception.pairs.given import PairNetwork, entry
+from articulation_perception.pairs.indexing import index_parts
+from articulation_perception.pairs.modes import MODE_TYPES, nearest_mode, softmax
+from articulation_perception.pairs.points import sample_parts
+from articulation_perception.segmentation import Segmentation
+from articulation_perception.view import NetworkView
+
+MOST_CHECKED = 4
+"""Of a frame's actionable joints, least sure first. That bounds the time."""
+MIN_AGREEMENT = 0.05
+
+
+def second_opinion(frame: Frame, view: NetworkView, graph: Graph, network: PairNetwork) -> Graph:
+    """The same graph, with a doubt on each joint that FormNet finds unlikely. No number changes."""
+    actionable = [i for i, joint in enumerate(graph.joints) if joint.actionable]
+    checked = sorted(actionable, key=lambda i: graph.joints[i].sureness)[:MOST_CHECKED]
+    if not checked:
+        return graph
+    labels = np.zeros(frame.depth_m.shape, np.uint8)
+    for number, i in enumerate(checked, 1):
+        corners_px = np.rint(graph.parts[i].outline_px.clip(-1e4, 1e4)).astype(np.int32)
+        cv2.fillPoly(labels, [corners_px], (number,))
+    parents = [graph.joints[i].parent for i in checked]
+    anchors = [len(checked) + 1 + parents.index(parent) for parent in parents]
+    for anchor in sorted(set(anchors)):
+        own = np.zeros(256, np.uint8)
+        own[1 : len(checked) + 1] = np.equal(anchors, anchor)
+        paint_surround(labels, cv2.LUT(labels, own), anchor, surround_px(frame.camera))
+    indexed = index_parts(Segmentation(labels), frame)
+    if len(indexed.ids) < 2:
+        return graph
+    points = sample_parts(frame, view, indexed.index, len(indexed.ids))
+    mode_logits, joints = network(points).mode_logits, list(graph.joints)
+    for number, (i, anchor) in enumerate(zip(checked, anchors, strict=True), 1):
+        if number in indexed.ids and anchor in indexed.ids:
+            child, joint = indexed.ids.index(number), joints[i]
+            mode = nearest_mode(joint.type, joint.axis, joint.origin_m, entry(points, child))
+            joints[i] = _judged(joint, mode, softmax(mode_logits[child, indexed.ids.index(anchor)]))
+    return replace(graph, joints=tuple(joints))
+
+
+def _judged(joint: Joint, mode: int, chances: Floats) -> Joint:
+    if chances @ MODE_TYPES[:, list(JointType).index(joint.type)] < MIN_AGREEMENT:
+        return replace(joint, doubts=(Doubt.TYPE_UNCLEAR,))
+    return replace(joint, doubts=(Doubt.SIDE_UNCLEAR,)) if chances[mode] < MIN_AGREEMENT else joint
