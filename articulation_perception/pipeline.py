@@ -20,7 +20,7 @@ from articulation_perception.geometry.surface import find_surface
 from articulation_perception.graph import Graph
 from articulation_perception.pairs.contract import PairMotions, PartPoints
 from articulation_perception.pairs.given import given_graph
-from articulation_perception.pairs.indexing import index_parts
+from articulation_perception.pairs.indexing import Indexed, index_parts
 from articulation_perception.pairs.joints import PairSettings
 from articulation_perception.pairs.merging import merged
 from articulation_perception.pairs.second_opinion import second_opinion
@@ -74,14 +74,18 @@ class Pipeline:
             raise InputError(f"min_score must be from 0 to 1, not {min_score}")
         started = time.perf_counter()
         _check_depth_unit(frame.depth_m)
-        view = NetworkView(frame)
+        view, indexed = NetworkView(frame), self._indexed(frame)
         color_rgb = view.color_rgb()
         prepared = time.perf_counter()
         found = self._network(color_rgb, view.intrinsics)
         inferred = time.perf_counter()
         graph = measure(frame, view, found, self.calibration, min_score)
         measured = time.perf_counter()
-        graph = self._with_formnet(frame, view, graph)
+        if indexed:
+            given = given_graph(frame, view, indexed, self._network.pairs, self.pair_settings)
+            graph = merged(frame, given, graph, indexed, self.pair_settings.fuse)
+        elif self.second_opinion and self._has_formnet:
+            graph = second_opinion(frame, view, graph, self._network.pairs)
         self.stage_times_s = {
             "prepare": prepared - started,
             "network": inferred - prepared,
@@ -90,19 +94,12 @@ class Pipeline:
         }
         return graph
 
-    def _with_formnet(self, frame: Frame, view: NetworkView, detected: Graph) -> Graph:
-        if frame.segmentation is None:
-            wanted = self.second_opinion and self._has_formnet
-            return (
-                second_opinion(frame, view, detected, self._network.pairs) if wanted else detected
-            )
-        if not self._has_formnet:
+    def _indexed(self, frame: Frame) -> Indexed | None:
+        if frame.segmentation and not self._has_formnet:
             raise InputError(
                 "this model has no FormNet, which a segmentation needs; add one with train-formnet"
             )
-        indexed = index_parts(frame.segmentation, frame)
-        given = given_graph(frame, view, indexed, self._network.pairs, self.pair_settings)
-        return merged(frame, given, detected, indexed, self.pair_settings.fuse)
+        return frame.segmentation and index_parts(frame.segmentation, frame)
 
 
 def measure(

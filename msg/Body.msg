@@ -1,8 +1,9 @@
-# The root of a tree of parts: a piece of furniture, or the frame of a room door.
+# The root of a tree of parts: furniture, a door frame, or a given part with no parent.
 
-# These four mean what they do in Part.
+# These five mean what they do in Part.
 int64 id
 bool given
+int64 label
 bool tracked
 builtin_interfaces/Time last_seen
 

@@ -14,6 +14,7 @@ string HINGE_OUT_OF_VIEW="hinge_out_of_view"
 string SIDE_UNCLEAR="side_unclear"
 string TYPE_UNCLEAR="type_unclear"
 string IMPRECISE="imprecise"
+string PARENT_UNCLEAR="parent_unclear"
 
 # The id of a body or of another part.
 int64 parent

@@ -3,4 +3,7 @@
 # The colour picture's stamp, and the frame of every point, vector and pose below.
 std_msgs/Header header
 
+# A segmentation of this picture was used. A late one gives a second result for an older stamp.
+bool segmented
+
 Joint[] joints

@@ -2,6 +2,7 @@
 
 # As in JointArray.
 std_msgs/Header header
+bool segmented
 
 Body[] bodies
 Joint[] joints

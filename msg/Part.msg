@@ -12,6 +12,9 @@ int64 id
 # The id came from the user's segmentation, not from the detector.
 bool given
 
+# Its value in that segmentation, or 0. It is the id, but for the lesser pieces of a class.
+int64 label
+
 # The id names this same part in later messages. Otherwise it holds for this message alone.
 bool tracked
 

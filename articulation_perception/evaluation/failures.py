@@ -58,7 +58,7 @@ def _miss(frame: JudgedFrame, true: TruePart) -> Failure:
     near, overlap = next((pair for pair in overlaps if pair[1] >= MIN_IOU / 2), (None, 0.0))
     note = true.part_class.value
     if near:
-        note += f"; a {near.part.part_class.value} at {near.part.score:.2f}, IoU {overlap:.2f}"
+        note += f"; a {near.part.class_name} at {near.part.score:.2f}, IoU {overlap:.2f}"
     return Failure("missed", area(true.bounds_px), note, frame.folder, near, true)
 
 

@@ -40,7 +40,7 @@ class Pair:
     def axis_error_rad(self) -> float | None:
         if not (self.true and self.found and self.same_type) or self.true.axis is None:
             return None
-        return math.acos(min(1.0, abs(self.true.axis @ self.found.axis)))
+        return math.acos(min(1.0, abs(float(self.true.axis @ self.found.axis))))
 
     @property
     def hinge_error_m(self) -> float | None:

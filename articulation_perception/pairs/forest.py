@@ -21,9 +21,10 @@ def _arborescence(scores: Floats) -> Array:
         reached = reached[reached]
     if not reached.any():
         return parents
-    cycle = [int(reached.max())]
-    while parents[cycle[-1]] != cycle[0]:
-        cycle.append(int(parents[cycle[-1]]))
+    chain = [reached.max()]
+    while parents[chain[-1]] != chain[0]:
+        chain.append(parents[chain[-1]])
+    cycle = np.array(chain)
     rest = np.setdiff1d(np.arange(len(scores)), cycle)
     entering = scores[np.ix_(cycle, rest)] - scores[cycle, parents[cycle]][:, None]
     leaving = scores[np.ix_(rest, cycle)]

@@ -95,7 +95,7 @@ def agree(a: Joint, b: Joint) -> bool:
     """Whether two joints are the same, but for their errors and their sign."""
     apart_m = np.linalg.norm(np.cross(b.origin_m - a.origin_m, a.axis))
     same_line = a.type is not JointType.REVOLUTE or apart_m < SAME_HINGE_M
-    return a.type is b.type and abs(a.axis @ b.axis) > math.cos(SAME_AXIS_RAD) and bool(same_line)
+    return bool(a.type is b.type and abs(a.axis @ b.axis) > math.cos(SAME_AXIS_RAD) and same_line)
 
 
 def fused(formnet: Joint, detector: Joint) -> Joint:

@@ -8,6 +8,8 @@ from articulation_perception.graph import Graph
 
 
 class Detector(Protocol):
+    second_opinion: bool
+
     @property
     def backend(self) -> str: ...
 

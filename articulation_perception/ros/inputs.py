@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from rclpy.node import Node
 
 from articulation_perception.ros.health import PATIENCE_S, Rate
+from articulation_perception.ros.segments import Segments
 from articulation_perception.ros.topics import TRANSPORTS, FollowedTopic
 from articulation_perception.ros.transforms import Transforms
 from articulation_perception.streams.framing import Picture, Shot, make_shot
@@ -26,6 +27,7 @@ class Pair:
     paired_s: float
     arrived_s: float
     """When the earlier of the two came. Both times are monotonic."""
+    segmentation: Any = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,9 @@ class Inputs:
         self.depth = self._image("depth/image", driver.depth_topics, DEPTH)
         self._color_info = self._info("color/camera_info", self.color)
         self._depth_info = self._info("depth/camera_info", self.depth)
+        self.segments: Segments[Pair] = Segments(
+            node, settings, lambda pair, mask: on_pair(replace(pair, segmentation=mask)), on_garbage
+        )
 
     def follow(self) -> None:
         if self._settings().gravity_frame:
@@ -76,7 +81,10 @@ class Inputs:
             time.sleep(max(0.0, pair.paired_s + _INFO_WAIT_S - time.monotonic()))
         color = _picture(self.color, pair.color, self._color_info)
         depth = _picture(self.depth, pair.depth, self._depth_info)
-        return make_shot(color, depth, self._settings(), self._transforms.look_up)
+        mask = pair.segmentation and _picture(
+            self.segments.topic, pair.segmentation, self._color_info
+        )
+        return make_shot(color, depth, self._settings(), self._transforms.look_up, mask)
 
     def problems(self) -> list[str]:
         needed = (self.color, self.depth, self._color_info)
@@ -96,10 +104,11 @@ class Inputs:
             "pairs, Hz": f"{self.pairs.hz:.1f}",
             "stamp skew, s": f"{self._pairer.skew_s:+.3f}",
             "jumps back in time": str(self._pairer.jumps),
+            **self.segments.figures(),
         }
 
     def _topics(self) -> list[FollowedTopic]:
-        return [self.color, self.depth, self._color_info, self._depth_info]
+        return [self.color, self.depth, self._color_info, self._depth_info, self.segments.topic]
 
     def _remapped(self, name: str) -> list[str]:
         topic = self._node.resolve_topic_name(name)
@@ -140,7 +149,9 @@ class Inputs:
     def _hand_over(self) -> None:
         if self._awaiting_info and self._color_info.latest:
             pair, self._awaiting_info = self._awaiting_info, None
-            self._on_pair(pair)
+            size = len(pair.color.data) + len(pair.depth.data)
+            if not self.segments.add_frame(pair.color.header.stamp, pair, size):
+                self._on_pair(pair)
 
 
 def _picture(image: FollowedTopic, message: Any, info: FollowedTopic) -> Picture:

@@ -17,6 +17,7 @@ from articulation_perception.ros.parameters import Settings
 from articulation_perception.ros.requests import Requests
 from articulation_perception.ros.worker import NewestWorker
 from articulation_perception.streams.framing import Shot, naming
+from articulation_perception.streams.given_ids import GivenIds
 from articulation_perception.streams.pairing import stamp_ns
 
 # How long a refused frame among good ones stays in the diagnostics.
@@ -34,11 +35,13 @@ class Lookout:
         self._node, self._settings = node, settings
         self._outputs, self._requests = outputs, requests
         self._worker: NewestWorker[Pair] = NewestWorker()
-        self.inputs = Inputs(node, settings, self._worker.offer, self._refuse)
+        self.inputs = Inputs(node, settings, self._offer, self._refuse)
         self._refusals, self._refusal = Rate(), ""
         self._cautions: tuple[str, ...] = ()
         self._figures: dict[str, str] = {}
-        self._began_s = -float("inf")
+        self._began_s = self._began_segmented_s = -float("inf")
+        self._segmented_color: object = None
+        self._given_ids = GivenIds()
         self._working = self._closed = False
         self._publishing = threading.Lock()
 
@@ -58,7 +61,7 @@ class Lookout:
         else:
             health = Health("publishing joints" if self.results.count else "waiting for a frame")
         health.problems = self.inputs.problems()
-        health.cautions = list(self._cautions)
+        health.cautions = [*self._cautions, *self.inputs.segments.cautions()]
         last_was_refused = self._refusals.quiet_s < self.results.quiet_s
         if self._refusals.count and last_was_refused and self.results.quiet_s > PATIENCE_S:
             health.problems = health.problems or [f"frames are refused: {self._refusal}"]
@@ -76,18 +79,34 @@ class Lookout:
         }
         return health
 
+    def _offer(self, pair: Pair) -> None:
+        if pair.segmentation or not self._settings().segmented_only:
+            self._worker.offer(pair, urgent=bool(pair.segmentation))
+
     def _work(self, detector: Detector, pair: Pair) -> None:
         settings, now_s = self._settings(), time.monotonic()
         period_s = 1 / settings.max_rate_hz if settings.max_rate_hz else 0.0
-        due = settings.continuous and now_s >= self._began_s + period_s
-        if not (due or self._requests.want(pair)):
+        # Under a limit on the rate, plain frames must not take the turns of segmented ones.
+        since_s = now_s - (self._began_segmented_s if pair.segmentation else self._began_s)
+        due = settings.continuous and since_s >= period_s
+        superseded = not pair.segmentation and pair.color is self._segmented_color
+        if superseded or not (due or self._requests.want(pair)):
             return
         self._began_s, self._working = now_s, True
+        source = f"{self.inputs.depth.topic} with depth_unit_m={settings.depth_unit_m}"
+        if pair.segmentation:
+            self._began_segmented_s, source = (
+                now_s,
+                f"{self.inputs.segments.topic.topic} on {source}",
+            )
         try:
             shot = self.inputs.shot(pair)
-            # All that the pipeline can still refuse is depth in an implausible unit.
-            with naming(f"{self.inputs.depth.topic} with depth_unit_m={settings.depth_unit_m}"):
-                graph = detector.detect(shot.frame, settings.min_score)
+            detector.second_opinion = settings.second_opinion
+            # All that the pipeline can still refuse is a mask, or depth in an implausible unit.
+            with naming(source):
+                graph = self._given_ids.avoided(detector.detect(shot.frame, settings.min_score))
+            if pair.segmentation:
+                self._segmented_color = pair.color
             until_next_s = period_s + time.monotonic() - now_s
             self._publish(pair, shot, graph, until_next_s + settings.marker_lifetime_s)
             self._note(detector, shot, graph)

@@ -68,7 +68,7 @@ def _part_markers(part: Part, joint: Joint) -> Iterator[Marker]:
         yield grip
 
     # RViz 2 sets spaces very wide, so words go on lines of their own.
-    words = f"{part.part_class.value}_{part.id} {doubts_text(joint)}"
+    words = f"{part.class_name}_{part.id} {doubts_text(joint)}"
     label = _marker("labels", Marker.TEXT_VIEW_FACING, _TEXT_COLOR, [_TEXT_M] * 3)
     label.text = "\n".join(words.split())
     above_m = box.rotation @ (0, box.size_m[1] / 4, _TEXT_M)

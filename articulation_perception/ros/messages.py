@@ -6,6 +6,7 @@ So every number is converted here.
 
 import array
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from articulation_perception.frame import Camera
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Body, Box, Handle, Part, PartClass
+from articulation_perception.segmentation import LeftOut, Omission
 from articulation_perception.streams.axes import rotation_from_xyzw, xyzw_from_rotation
 
 _JOINT_TYPES = {kind: getattr(msg.Joint, kind.name) for kind in JointType}
@@ -58,6 +60,11 @@ def graph_message(graph: Graph, header: Header) -> msg.KinematicGraph:
         header=header,
         bodies=[_body_message(body, header) for body in graph.bodies],
         joints=[_joint_message(joint, _part_message(part, header)) for part, joint in pairs],
+        left_out=[
+            msg.LeftOut(id=label, reason=one.reason.value, detail=one.detail)
+            for one in graph.left_out
+            for label in one.labels or (0,)
+        ],
     )
 
 
@@ -67,7 +74,11 @@ def graph_from_message(message: msg.KinematicGraph | msg.JointArray) -> Graph:
     return Graph(
         parts=tuple(_part(joint.part) for joint in message.joints),
         joints=tuple(map(_joint, message.joints)),
-        bodies=tuple(Body(body.id, _box(body.box), body.extent_guessed) for body in bodies),
+        bodies=tuple(Body(b.id, _box(b.box), b.extent_guessed, b.label or None) for b in bodies),
+        left_out=tuple(
+            LeftOut(Omission(reason), tuple(one.id for one in group if one.id))
+            for reason, group in groupby(getattr(message, "left_out", ()), lambda one: one.reason)
+        ),
     )
 
 
@@ -106,6 +117,8 @@ def _box_message(box: Box) -> msg.Box:
 def _body_message(body: Body, header: Header) -> msg.Body:
     return msg.Body(
         id=int(body.id),
+        given=body.label is not None,
+        label=body.label or 0,
         last_seen=header.stamp,
         box=_box_message(body.box),
         extent_guessed=bool(body.extent_guessed),
@@ -124,6 +137,8 @@ def _handle_message(handle: Handle) -> msg.Handle:
 def _part_message(part: Part, header: Header) -> msg.Part:
     return msg.Part(
         id=int(part.id),
+        given=part.label is not None,
+        label=part.label or 0,
         last_seen=header.stamp,
         part_class=part.class_name,
         room_door=bool(part.room_door),
@@ -140,6 +155,9 @@ def _joint_message(joint: Joint, part: msg.Part) -> msg.Joint:
     return msg.Joint(
         parent=int(joint.parent),
         child=int(joint.child),
+        parent_probability=float(
+            -1 if joint.parent_probability is None else joint.parent_probability
+        ),
         type=_JOINT_TYPES[joint.type],
         actionable=joint.actionable,
         doubts=[doubt.value for doubt in joint.doubts],
@@ -164,7 +182,7 @@ def _part(part: msg.Part) -> Part:
     )
     return Part(
         id=part.id,
-        part_class=PartClass(part.part_class),
+        part_class=next((kind for kind in PartClass if kind.value == part.part_class), None),
         score=part.score,
         outline_px=outline_px,
         bounds_px=np.r_[outline_px.min(axis=0), outline_px.max(axis=0)],
@@ -173,6 +191,7 @@ def _part(part: msg.Part) -> Part:
         cut_off=part.cut_off,
         handle=next(handles, None),
         room_door=part.room_door,
+        label=part.label or None,
     )
 
 
@@ -187,5 +206,6 @@ def _joint(joint: msg.Joint) -> Joint:
         origin_m=xyz(joint.origin),
         swing_known=joint.swing_known,
         doubts=tuple(map(Doubt, joint.doubts)),
+        parent_probability=None if joint.parent_probability < 0 else joint.parent_probability,
         **{name: getattr(joint, field) for field, name in _JOINT_NUMBERS.items()},
     )

@@ -41,7 +41,8 @@ class Outputs:
         header = Header(stamp=shot.stamp, frame_id=shot.frame_id)
         graph = shot.in_own_frame(found)
         message = graph_message(graph, header)
-        self._joints.publish(JointArray(header=header, joints=message.joints))
+        message.segmented = segmented = shot.frame.segmentation is not None
+        self._joints.publish(JointArray(header=header, segmented=segmented, joints=message.joints))
         self._graph.publish(message)
         if self._markers.get_subscription_count():
             self._markers.publish(self._painter.paint(graph, header, marker_lifetime_s))

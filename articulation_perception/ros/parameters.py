@@ -29,6 +29,10 @@ class Settings(CameraSettings):
         float(DEFAULT_MIN_SCORE), "Parts that score less are left out.", limits=(0, 1)
     )
     continuous: bool = setting(True, "Look all the time. If false, look only for ~/detect.")
+    segmented_only: bool = setting(False, "Look only at frames that have a segmentation.")
+    second_opinion: bool = setting(
+        True, "Have FormNet check the detector's joints in frames with no segmentation."
+    )
     max_rate_hz: float = setting(
         0.0, "The most frames to look at in a second. 0 is no limit.", limits=(0, 1000)
     )

@@ -100,6 +100,10 @@ class FollowedTopic:
         except RuntimeError as error:
             raise InputError(f"cannot subscribe to {topic}: {error}") from error
 
+    @property
+    def offered(self) -> bool:
+        return bool(self._publishers) or (self.rate.count > 0 and self.rate.quiet_s < PATIENCE_S)
+
     def close(self) -> None:
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
@@ -109,7 +113,7 @@ class FollowedTopic:
         """None while messages come, or while it is too early to say."""
         if self._is_info and self.latest:
             return None
-        if misfit := self._misfit():
+        if misfit := self.misfit():
             return f"{self.name}: {misfit}"
         if self.rate.quiet_s < PATIENCE_S:
             return None
@@ -163,7 +167,7 @@ class FollowedTopic:
             return min(offered, default=None)
         return None
 
-    def _misfit(self) -> str | None:
+    def misfit(self) -> str | None:
         """Why no publisher's messages can reach this subscription."""
         if not self._publishers:
             return None

@@ -9,11 +9,11 @@ Job = TypeVar("Job")
 
 
 class NewestWorker(Generic[Job]):
-    """Holds at most one waiting job: a new one takes its place."""
+    """Holds at most one waiting job of each kind, urgent or not: a new one takes its place."""
 
     def __init__(self) -> None:
         self.passed_over = 0
-        self._waiting: Job | None = None
+        self._waiting: dict[bool, Job] = {}
         self._stopped = False
         self._changed = threading.Condition()
 
@@ -22,10 +22,10 @@ class NewestWorker(Generic[Job]):
         # Not a daemon: Python must not exit under a running network.
         threading.Thread(target=self._run, args=(work, turn), daemon=False).start()
 
-    def offer(self, job: Job) -> None:
+    def offer(self, job: Job, urgent: bool = False) -> None:
         with self._changed:
-            self.passed_over += self._waiting is not None
-            self._waiting = job
+            self.passed_over += urgent in self._waiting
+            self._waiting[urgent] = job
             self._changed.notify()
 
     def stop(self) -> None:
@@ -41,6 +41,5 @@ class NewestWorker(Generic[Job]):
 
     def _take(self) -> Job | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._stopped or self._waiting is not None)
-            job, self._waiting = self._waiting, None
-            return None if self._stopped else job
+            self._changed.wait_for(lambda: self._stopped or self._waiting)
+            return None if self._stopped else self._waiting.pop(max(self._waiting))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -13,6 +13,7 @@ from articulation_perception.arrays import Floats
 from articulation_perception.errors import InputError
 from articulation_perception.frame import UP_CAMERA, Camera, Frame
 from articulation_perception.graph import Graph
+from articulation_perception.segmentation import Segmentation
 from articulation_perception.streams import images
 from articulation_perception.streams.axes import R_BODY_OPTICAL, rotated
 from articulation_perception.streams.lens import Lens
@@ -63,7 +64,13 @@ class Shot:
         return rotated(graph, R_BODY_OPTICAL) if self.body_axes else graph
 
 
-def make_shot(color: Picture, depth: Picture, settings: CameraSettings, look_up: LookUp) -> Shot:
+def make_shot(
+    color: Picture,
+    depth: Picture,
+    settings: CameraSettings,
+    look_up: LookUp,
+    mask: Picture | None = None,
+) -> Shot:
     """Raises InputError, which names the topic, rather than guess at geometry."""
     stamp, cautions = color.message.header.stamp, []
     frame_id = settings.optical_frame or color.frame_id
@@ -112,8 +119,18 @@ def make_shot(color: Picture, depth: Picture, settings: CameraSettings, look_up:
         with naming("gravity_frame"):
             R_gravity_frame = look_up(settings.gravity_frame, frame_id, stamp)[:3, :3]
         up = tuple((R_gravity_frame @ R_frame_optical)[2].tolist())
-    frame = Frame(color_rgb, depth_m, camera, up)
+    frame = Frame(color_rgb, depth_m, camera, up, mask and _segmentation(mask, lens, settings))
     return Shot(frame, stamp, frame_id, axes == "body", tuple(cautions))
+
+
+def _segmentation(mask: Picture, lens: Lens, settings: CameraSettings) -> Segmentation:
+    """A mask spans the colour picture as that came, so it has the same distortion."""
+    with naming(mask.topic):
+        labels = Segmentation(images.labels(mask.message)).ids()
+    if lens.distortion:
+        stretched = replace(lens, camera=lens.camera.resized(*labels.shape[::-1]))
+        labels = stretched.resample(labels, lens.camera, cv2.INTER_NEAREST)
+    return Segmentation(labels, settings.semantic)
 
 
 def _rescaled(

@@ -22,6 +22,7 @@ _COLOR_ENCODINGS = {
     "mono8": (1, cv2.COLOR_GRAY2RGB),
 }
 _DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
+_LABEL_ENCODINGS = {"mono8": "u1", "8UC1": "u1", "mono16": "u2", "16UC1": "u2", "32SC1": "i4"}
 _COMPRESSED_DEPTH_HEADER = struct.Struct("<iff")
 
 
@@ -50,6 +51,19 @@ def depth_m(message: Any, unit_m: float = 0.0) -> Floats:
         metres = values.astype(np.float32) / np.float32(units_per_m)
         metres[~((metres > 0) & (metres < np.inf))] = 0
     return metres
+
+
+def labels(message: Any) -> Array:
+    """A segmentation: integers (height, width), or RGB."""
+    if hasattr(message, "format"):
+        if bytes(message.data[:4]) != b"\x89PNG":
+            raise InputError("a compressed segmentation must be a PNG; JPEG blurs its ids")
+        values = _decode_picture(message.data)
+        return values if values.ndim == 2 else color_rgb(message)
+    _look_up(message.encoding, _LABEL_ENCODINGS | _COLOR_ENCODINGS, "a segmentation")
+    if kind := _LABEL_ENCODINGS.get(message.encoding):
+        return _view(message, kind, 1)[..., 0].astype(kind)
+    return color_rgb(message)
 
 
 def _look_up(encoding: str, known: dict[str, Any], kind: str) -> Any:

@@ -58,6 +58,12 @@ class CameraSettings:
     gravity_frame: str = setting(
         "", "A TF frame whose z points up, such as odom. If set, it overrules `up`."
     )
+    semantic: bool = setting(
+        False, "The segmentation holds class ids, and each connected piece is a part."
+    )
+    max_mask_delay_s: float = setting(
+        3.0, "Seconds for which frames are kept for a late segmentation.", limits=(0, 60)
+    )
 
     def __post_init__(self) -> None:
         for each in fields(self):

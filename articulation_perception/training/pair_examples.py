@@ -70,7 +70,8 @@ class PairExamples(Dataset[PairExample]):
         rng = np.random.default_rng([self.seed, index])
         for _ in range(ATTEMPTS):
             folders = self.real if rng.random() < self.real_share else self.rendered
-            if example := random_example(read_segmented(folders[rng.integers(len(folders))]), rng):
+            folder = folders[int(rng.integers(len(folders)))]
+            if example := random_example(read_segmented(folder), rng):
                 return example
         raise InputError(f"{ATTEMPTS} frames in a row show no two parts that are joined")
 

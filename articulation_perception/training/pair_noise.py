@@ -17,7 +17,8 @@ _SQUARE = np.ones((3, 3), np.uint8)
 def mirrored_and_scaled(sample: Segmented, rng: np.random.Generator) -> Segmented:
     frame, labels, camera = sample.frame, sample.labels, sample.frame.camera
     scale, mirror = float(np.exp(rng.normal(0, 0.17))), rng.random() < 0.5
-    color_rgb, depth_m = frame.color_rgb, frame.depth_m * np.float32(scale)
+    color_rgb = frame.color_rgb
+    depth_m: Array = frame.depth_m * np.float32(scale)
     if mirror:
         color_rgb, depth_m, labels = (cv2.flip(image, 1) for image in (color_rgb, depth_m, labels))
         camera = replace(camera, cx=camera.width - 1 - camera.cx)
@@ -47,8 +48,8 @@ def noisy_depth(depth_m: Array, rng: np.random.Generator) -> Array:
     cell_px = int(rng.integers(6, 30))
     bumps_m = rng.standard_normal((height // cell_px + 2, width // cell_px + 2), np.float32)
     bumps_m *= rng.uniform(0, 0.002)
-    gain, bumps_m = (cv2.resize(noise, (width, height)) for noise in (gain, bumps_m))
-    return (depth_m * gain + bumps_m) * (depth_m > 0)
+    size = (width, height)
+    return (depth_m * cv2.resize(gain, size) + cv2.resize(bumps_m, size)) * (depth_m > 0)
 
 
 def noisy_masks(labels: Array, numbers: list[int], rng: np.random.Generator) -> Array:

@@ -78,7 +78,7 @@ def tube(
     wide, thick = section
     for start, end in pairwise(np.array(points)):
         _, dy, dz = end - start
-        piece = link.child(*start, pitch=math.atan2(-dy, dz))
+        piece = link.child(start[0], start[1], start[2], pitch=math.atan2(-dy, dz))
         shape = Primitive.CYLINDER if round_ else Primitive.BOX
         along = (-0.3 * thick, math.hypot(dy, dz) + 0.3 * thick)
         piece.add(shape, about(0, wide), about(0, thick), along, material)
