@@ -49,7 +49,7 @@ def label_file(folder, graph):
 
 def small_trainer(steps):
     torch.manual_seed(0)
-    return Trainer(OpdFormer(encoder_layers=3), Schedule(steps, 1, 1e-3), CPU)
+    return Trainer(OpdFormer(encoder_layers=3), Schedule(steps, 1, 1e-3), CPU, tune_encoder=True)
 
 
 def test_every_view_keeps_picture_outline_hinge_and_pose_together(label_file):

@@ -82,7 +82,8 @@ def run(arguments: argparse.Namespace) -> int:
     schedule = Schedule(arguments.steps, arguments.batch_size, arguments.learning_rate, seconds)
     workers = max(1, len(os.sched_getaffinity(0)) - 2) if device.type == "cuda" else 0
     state_file = arguments.run_folder / "state.safetensors"
-    trained = Trainer(network, schedule, device).run(examples, state_file, workers)
+    trainer = Trainer(network, schedule, device, tune_encoder=device.type == "cuda")
+    trained = trainer.run(examples, state_file, workers)
 
     folder = arguments.run_folder / "model"
     folder.mkdir(exist_ok=True)

@@ -32,6 +32,13 @@ class Update(nn.Module):
         return F.linear(x, weight + 0.25 * (self.up @ self.down), bias)
 
 
+def _attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    if q.is_cpu and q.dtype == torch.bfloat16:
+        # The fused kernel takes twice as long here.
+        return (q * q.shape[-1] ** -0.5 @ k.transpose(2, 3)).softmax(-1) @ v
+    return F.scaled_dot_product_attention(q, k, v)
+
+
 def _published_layer() -> nn.ModuleDict:
     def group(**modules: nn.Module) -> nn.ModuleDict:
         return nn.ModuleDict(modules)
@@ -75,7 +82,7 @@ class Block(nn.Module):
 
         qkv = self.qkv(self.published["norm1"](x), stacked("weight"), stacked("bias"))
         q, k, v = qkv.unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)
+        attended = _attend(q, k, v).transpose(1, 2).flatten(2)
         branch = self.mix(attended, *scaled("attention.output.dense", "layer_scale1"))
         x = x + (branch if gates is None else branch * gates[0])
         hidden = self.expand(self.published["norm2"](x), get("mlp.fc1.weight"), get("mlp.fc1.bias"))

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from articulation_perception.networks.opdformer import OpdFormer
 from articulation_perception.networks.trunk import Features
 from articulation_perception.training.data import Examples, batches
 from articulation_perception.training.losses import losses
+from articulation_perception.training.replay import Replay
 from articulation_perception.training.targets import Example
 
 WARM_UP = 0.04
@@ -45,7 +45,9 @@ class Schedule:
 
 
 class Trainer:
-    def __init__(self, network: OpdFormer, schedule: Schedule, device: torch.device) -> None:
+    def __init__(
+        self, network: OpdFormer, schedule: Schedule, device: torch.device, tune_encoder: bool
+    ) -> None:
         self.schedule, self.device, self.step = schedule, device, 0
         self.network = network.to(device).train()
         self.elapsed_s = 0.0
@@ -66,7 +68,7 @@ class Trainer:
             betas=(0.9, 0.98),
             fused=True,
         )
-        self.trunk: Callable[[Tensor], Features] = network.trunk
+        self.replay = None if tune_encoder else Replay(network.trunk, schedule.batch_size)
         if device.type == "cuda":
             torch.set_float32_matmul_precision("high")
             torch.backends.cudnn.benchmark = True
@@ -81,7 +83,8 @@ class Trainer:
         """Train to the schedule's end, and return the running average of the weights."""
         if state_file.exists():
             self._load(state_file)
-        stream = batches(examples, self.schedule.batch_size, self.step, workers, self.device)
+        size = self.replay.fresh_count if self.replay else self.schedule.batch_size
+        stream = batches(examples, size, self.step, workers, self.device)
         saved_s, layout = self.elapsed_s, "training: {percentage:3.0f}%|{bar}| {remaining}{postfix}"
         with tqdm(total=1.0, initial=self.progress, mininterval=2, bar_format=layout) as bar:
             while self.progress < 1:
@@ -103,7 +106,8 @@ class Trainer:
         for group in self.optimizer.param_groups:
             group["lr"] = group["share"] * self.schedule.rate_at(self.progress)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bf16(self.device)):
-            features = self.trunk(batch.color_rgb)
+            batch, taps = self.replay.mix(batch) if self.replay else (batch, None)
+            features = self.network.trunk(batch.color_rgb, taps)
         terms = losses(self.network.heads, Features(*(t.float() for t in features)), batch)
         self.optimizer.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
