@@ -85,4 +85,5 @@ class Requests:
             self._waiting = [request for request in self._waiting if request not in due]
         for request in due:
             request.answer.set_result(respond())
-            self._node.executor.wake()
+        if due and (executor := self._node.executor):
+            executor.wake()

@@ -1,7 +1,7 @@
 """Starting and stopping rclpy."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from articulation_perception.errors import InputError
@@ -18,7 +18,7 @@ _NETWORK_VARIABLES = (
 
 
 @contextmanager
-def ros_session(arguments: Sequence[str] | None = None) -> Iterator[None]:
+def ros_session(arguments: list[str] | None = None) -> Iterator[None]:
     """Initialises rclpy, from the command line unless `arguments` are given."""
     try:
         import rclpy
