@@ -99,7 +99,7 @@ class Pipeline:
             raise InputError(
                 "this model has no FormNet, which a segmentation needs; add one with train-formnet"
             )
-        return frame.segmentation and index_parts(frame.segmentation, frame)
+        return index_parts(frame.segmentation, frame) if frame.segmentation else None
 
 
 def measure(

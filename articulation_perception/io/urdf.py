@@ -68,7 +68,7 @@ def _add_motion(element: Element, joint: Joint, kind: JointType, offset_m: Float
         return
     closing = -joint.position * joint.axis
     if kind is JointType.REVOLUTE:
-        _add_origin(element, offset_m, cv2.Rodrigues(closing)[0])
+        _add_origin(element, offset_m, cv2.Rodrigues(closing)[0].astype(float))
     else:
         _add_origin(element, offset_m + closing, np.eye(3))
     SubElement(element, "axis", xyz=_text(joint.axis))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from articulation_perception.arrays import Floats
+from articulation_perception.arrays import Array, Floats
 from articulation_perception.pairs.normals import unit
 
 MIN_HALF_SIZE_M = 0.002
@@ -40,7 +40,7 @@ def fit_boxes(
     return centers_m, rotations, np.maximum((high_m - low_m) / 2, MIN_HALF_SIZE_M)
 
 
-def _best_turns(flat_m: Floats, flat_normals: Floats, tilted: Floats) -> Floats:
+def _best_turns(flat_m: Floats, flat_normals: Floats, tilted: Array) -> Floats:
     """The turn of the rectangle whose sides most points lie near, and most normals agree with."""
     c, s = np.cos(_ANGLES), np.sin(_ANGLES)
     directions = np.array([np.r_[c, -s], np.r_[s, c]])

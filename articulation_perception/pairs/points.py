@@ -64,7 +64,8 @@ def sample_parts(frame: Frame, view: NetworkView, index: Array, count: int) -> P
 
     rim = slice(0, RIM_POINTS, TOKEN_STEP)
     beyond_px = pixels[:, rim] + scale * BEYOND_PX * outward[:, rim]
-    cut_off = ((beyond_px < 0) | (beyond_px > (camera.width - 1, camera.height - 1))).any(-1)
+    x, y = np.moveaxis(beyond_px, -1, 0)
+    cut_off = (x < 0) | (y < 0) | (x > camera.width - 1) | (y > camera.height - 1)
     beyond_depth_m, beyond_index = depth.read(beyond_px)
     seen = (beyond_depth_m > 0) & ~cut_off
     beyond_m = camera.rays(beyond_px) * beyond_depth_m[..., None] - points_m[:, rim]

@@ -58,6 +58,8 @@ class Lookout:
     def health(self) -> Health:
         if not self._settings().continuous:
             health = Health("looking only on request")
+        elif self._settings().segmented_only and self.results.quiet_s > PATIENCE_S:
+            health = Health(f"segmented_only: waiting for {self.inputs.segments.topic.topic}")
         else:
             health = Health("publishing joints" if self.results.count else "waiting for a frame")
         health.problems = self.inputs.problems()

@@ -8,6 +8,7 @@ TOPIC_ARGUMENTS = {
     "depth": "depth/image",
     "camera_info": "color/camera_info",
     "depth_camera_info": "depth/camera_info",
+    "segmentation": "segmentation",
 }
 
 

@@ -119,7 +119,8 @@ def make_shot(
         with naming("gravity_frame"):
             R_gravity_frame = look_up(settings.gravity_frame, frame_id, stamp)[:3, :3]
         up = tuple((R_gravity_frame @ R_frame_optical)[2].tolist())
-    frame = Frame(color_rgb, depth_m, camera, up, mask and _segmentation(mask, lens, settings))
+    segmentation = _segmentation(mask, lens, settings) if mask else None
+    frame = Frame(color_rgb, depth_m, camera, up, segmentation)
     return Shot(frame, stamp, frame_id, axes == "body", tuple(cautions))
 
 

@@ -7,7 +7,8 @@ HISTORY_BYTES = 256 << 20
 HISTORY_FRAMES = 600
 EARLY_MASKS = 8
 
-Held, Mask = TypeVar("Held"), TypeVar("Mask")
+Held = TypeVar("Held")
+Mask = TypeVar("Mask")
 
 
 class _Kept(NamedTuple):

@@ -14,6 +14,7 @@ from articulation_perception.scenes.links import (
     Vector,
     about,
     middle,
+    rotation,
 )
 from articulation_perception.scenes.materials import Dice, Material
 
@@ -66,8 +67,7 @@ def on_top(link: Link, z: float) -> Link:
 def rolled(link: Link, at: Span, angle: float) -> Link:
     """A frame at (x, z) on the front, turned about the front's normal."""
     turned = link.child(at[0], 0, at[1])
-    c, s = math.cos(angle), math.sin(angle)
-    turned.T_parent_link[:3, :3] = [[c, 0, -s], [0, 1, 0], [s, 0, c]]
+    turned.T_parent_link[:3, :3] = rotation((0, -1, 0), angle)
     return turned
 
 
