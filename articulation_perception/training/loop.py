@@ -105,14 +105,9 @@ class Trainer:
     def learn(self, batch: Example) -> dict[str, Tensor]:
         for group in self.optimizer.param_groups:
             group["lr"] = group["share"] * self.schedule.rate_at(self.progress)
-<<<<<<< HEAD
         with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bf16(self.device)):
-            features = self.trunk(batch.color_rgb)
-=======
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bf16(self.device)):
             batch, taps = self.replay.mix(batch) if self.replay else (batch, None)
             features = self.network.trunk(batch.color_rgb, taps)
->>>>>>> main
         terms = losses(self.network.heads, Features(*(t.float() for t in features)), batch)
         self.optimizer.zero_grad()
         torch.stack(list(terms.values())).sum().backward()

@@ -81,6 +81,8 @@ def random_example(sample: Segmented, rng: np.random.Generator) -> PairExample |
     sample = pair_noise.mirrored_and_scaled(sample, rng)
     if rng.random() < OUTLINED_SHARE.get(sample.category, OTHER_OUTLINED_SHARE):
         sample = pair_noise.outlined(sample, rng)
+    if rng.random() < 0.4:
+        sample = pair_noise.with_twins_merged(sample)
     labels, kept = pair_noise.thinned(sample, MOST_PARTS, rng)
     frame = sample.frame
     if rng.random() < 0.3:

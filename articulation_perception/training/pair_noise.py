@@ -98,6 +98,16 @@ def outlined(sample: Segmented, rng: np.random.Generator) -> Segmented:
     return replace(sample, labels=labels, joints=drawn)
 
 
+def with_twins_merged(sample: Segmented) -> Segmented:
+    """Some segmenters give one id to all the handles of a part."""
+    numbers, first = np.arange(256, dtype=np.uint8), dict[int, int]()
+    parents = {joint.parent for joint in sample.joints}
+    for joint in sample.joints:
+        if joint.type is JointType.FIXED and joint.child not in parents:
+            numbers[joint.child] = first.setdefault(joint.parent, joint.child)
+    return replace(sample, labels=cv2.LUT(sample.labels, numbers))
+
+
 def thinned(sample: Segmented, most: int, rng: np.random.Generator) -> tuple[Array, list[int]]:
     """At most so many parts, each with its ancestors; the others vanish or join their parents."""
     parents = {joint.child: joint.parent for joint in sample.joints if joint.parent}

@@ -17,7 +17,7 @@ from articulation_perception.scenes.links import (
 )
 from articulation_perception.scenes.materials import BLACK, Dice, Finish, Material
 from articulation_perception.scenes.objects import fittings
-from articulation_perception.scenes.objects.leaves import add_drawer, any_material, look
+from articulation_perception.scenes.objects.leaves import Look, add_drawer, any_material, look
 from articulation_perception.scenes.objects.mounts import (
     hinged,
     log_uniform,
@@ -42,11 +42,18 @@ def _add_hoop(link: Link, x: Span, y: Span, z: Span, band: float, material: Mate
     tube(flat, ring, (length(z) / 2, band / 2), material, round_=False)
 
 
+def _add_side_handles(body: Link, dice: Dice, style: Look, size: Span, z: float) -> None:
+    for side in (0, 1) if dice.chance(0.2) else ():
+        wall = body.child(side * size[0], size[1] / 2, yaw=(side - 0.5) * math.pi)
+        fittings.add_pull(wall, style.pull, (0, z), False, size[1] / 2)
+
+
 def box(body: Link, dice: Dice) -> None:
     style, width = look(dice), log_uniform(dice, 0.2, 0.8)
     depth, height = width * dice.uniform(0.45, 1.1), width * dice.uniform(0.15, 0.9)
     x, y, wall = (0.0, width), (0.0, depth), dice.uniform(0.003, 0.02)
     body.tray(x, y, (0, height), wall, style.body)
+    _add_side_handles(body, dice, style, (width, depth), 0.65 * height)
     kind = dice.weighted({"lid": 6, "flaps": 3.5, "lift": 0.5, "slide": 0.4})
     if kind == "flaps":
         for quarter in dice.choice([(0, 2), (1, 3), (0, 1, 2, 3), (0, 1, 2, 3)]):
@@ -91,6 +98,7 @@ def bin_(body: Link, dice: Dice) -> None:
         body.add(shape, x, y, (0, 0.02), style.body)
     else:
         body.tray(x, y, (0, height), 0.012, style.body)
+    _add_side_handles(body, dice, style, (width, depth), 0.85 * height)
     thickness = dice.uniform(0.008, 0.06)
     z, kind = (height, height + thickness), dice.weighted({"lid": 7, "rocker": 1.5, "push": 1.2})
     if kind == "push":

@@ -13,7 +13,10 @@ from articulation_perception.scenes.objects.mounts import hinged, on_top, rolled
 def faucet(body: Link, dice: Dice) -> None:
     metal = dice.choice([materials.hardware, materials.hardware, any_material])(dice)
     metal = metal._replace(dropout=metal.dropout / 2)
-    layout = dice.weighted({"top": 4, "side": 2.5, "pair": 4, "wall": 1})
+    layout = dice.weighted({"top": 4, "side": 2.5, "pair": 4, "wall": 1, "bib": 1})
+    if layout == "bib":
+        _add_bib_tap(body, dice, metal)
+        return
     radius, round_ = dice.uniform(0.012, 0.032), dice.chance(0.7)
     height = dice.uniform(0.08, 0.25) if layout == "top" else dice.uniform(0.03, 0.13)
     shape = Primitive.CYLINDER if round_ else dice.choice([Primitive.BOX, Primitive.CUSHION])
@@ -26,7 +29,10 @@ def faucet(body: Link, dice: Dice) -> None:
     spout = turning(body, dice, (0, 0, 1), (0, 0, 0), 1.4) if swivels else body
     if layout == "top":
         _add_low_spout(spout, dice, height * dice.uniform(0.45, 0.9), radius, round_, metal)
-        _add_mixer_lever(body.child(z=height), dice, radius, shape, metal)
+        if dice.chance(0.8):
+            _add_mixer_lever(body.child(z=height), dice, radius, shape, metal)
+        else:
+            _add_valve(on_top(body, height), dice, radius, dice.choice([0, math.pi]), metal)
         return
     if dice.chance(0.7):
         _add_neck(spout, dice, height, radius * dice.uniform(0.45, 0.8), round_, metal)
@@ -58,6 +64,21 @@ def faucet(body: Link, dice: Dice) -> None:
             body.add(shape, about(side * spread, 0.02), about(0, 0.02), (0, stem), metal)
             seat = on_top(body.child(side * spread), stem)
         _add_valve(seat, Dice(seed), 0.02, -side * math.pi / 2, metal)
+
+
+def _add_bib_tap(body: Link, dice: Dice, metal: Material) -> None:
+    """A pipe out of a wall that bends down, with its valve on top."""
+    radius, reach, drop = (
+        dice.uniform(0.012, 0.026),
+        dice.uniform(0.1, 0.22),
+        dice.uniform(0.03, 0.1),
+    )
+    bend = [(0.0, -0.75 * reach, drop), (0.0, -0.93 * reach, 0.7 * drop), (0.0, -reach, 0.0)]
+    tube(body, [(0, 0, drop), *bend], (radius, radius), metal)
+    tube(body, [(0, 0, drop), (0, -0.01, drop)], (1.8 * radius,) * 2, metal)
+    at, top = -reach * dice.uniform(0.3, 0.6), drop + radius * dice.uniform(1.2, 3)
+    body.rod(Z, (drop - radius, top), (0, at), radius * dice.uniform(0.8, 1.2), metal)
+    _add_valve(on_top(body.child(y=at), top), dice, 0.8 * radius, dice.around(math.pi), metal)
 
 
 def _add_neck(

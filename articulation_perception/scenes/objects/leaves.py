@@ -55,7 +55,7 @@ def look(dice: Dice, panels: dict[str, float] = PANELS, appliance: bool = False)
         metal=metal,
         pane=pane._replace(dropout=dice.choice([0, 0, pane.dropout])),
         panel=dice.weighted(panels),
-        thickness=dice.uniform(0.02, 0.08) if appliance else dice.uniform(0.01, 0.035),
+        thickness=dice.uniform(0.02, 0.08) if appliance else dice.triangular(0.004, 0.05, 0.016),
         border=dice.uniform(0.025, 0.1),
         pull=pull(dice, metal, long=appliance),
         margin=dice.uniform(0.02, 0.08),

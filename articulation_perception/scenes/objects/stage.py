@@ -106,6 +106,8 @@ def _add_object(
     while not _moves(body):
         body = Link(segment=True)
         (builders[0] if dice.chance(0.75) else dice.choice(builders))(body, dice)
+    if dice.chance(0.3):
+        _add_ornaments(body, dice)
     if beside:
         low, high = _bounds(body)
         shift = beside[1][0] - low[0] if dice.chance(0.5) else beside[0][0] - high[0]
@@ -118,6 +120,21 @@ def _add_object(
             welded(link)
     root.children.append(body)
     return _bounds(body)
+
+
+def _add_ornaments(body: Link, dice: Dice) -> None:
+    """Add mouldings and lumps to a body and its leaves, so that no outline is taken for granted."""
+    for link in [link for link in _walk(body) if link.shapes and (link is body or link.motion)]:
+        for _ in range(dice.randint(1, 4) if link is body else dice.chance(0.3)):
+            row = dice.randrange(len(link.shapes))
+            bounds = np.sort(np.reshape(link.shapes[row][2:], (3, 2)))
+            sizes = bounds[:, 1] - bounds[:, 0]
+            bulge = float(np.median(sizes)) * dice.uniform(0.01, 0.06)
+            starts = bounds[:, 0] + sizes * [dice.choice([0, dice.random()]) for _ in range(3)] / 2
+            ends = bounds[:, 1] - sizes * [dice.choice([0, dice.random()]) for _ in range(3)] / 2
+            x, y, z = zip((starts - bulge).tolist(), (ends + bulge).tolist(), strict=True)
+            shape = dice.choice([Primitive.BOX, Primitive.CUSHION, Primitive.ELLIPSOID])
+            link.add(shape, x, y, z, link.materials[row].shaded(dice.uniform(0.6, 1.1)))
 
 
 def _add_bystander(root: Link, dice: Dice, low: Floats, high: Floats) -> None:
