@@ -1,5 +1,6 @@
 """FormNet's training examples: the points of up to twelve parts, and each one's true motion."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +35,7 @@ MIN_TRAVEL_FLOW = 0.12
 ATTEMPTS = 200
 OUTLINED_SHARE = {OUTLINED: 1.0, "room": 0.6}
 OTHER_OUTLINED_SHARE = 0.04
+logger = logging.getLogger(__name__)
 
 
 class Motions(NamedTuple):
@@ -71,8 +73,11 @@ class PairExamples(Dataset[PairExample]):
         for _ in range(ATTEMPTS):
             folders = self.real if rng.random() < self.real_share else self.rendered
             folder = folders[int(rng.integers(len(folders)))]
-            if example := random_example(read_segmented(folder), rng):
-                return example
+            try:
+                if example := random_example(read_segmented(folder), rng):
+                    return example
+            except (ValueError, IndexError, cv2.error):
+                logger.exception("%s gave no example, and another frame takes its place", folder)
         raise InputError(f"{ATTEMPTS} frames in a row show no two parts that are joined")
 
 
