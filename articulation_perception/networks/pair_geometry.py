@@ -54,8 +54,8 @@ def features(parts: PartPoints) -> tuple[Tensor, Tensor, Tensor]:
         parts.summary[:, :, None],
     ]
     own = [
-        2 * local,
-        local / (half + 0.03),
+        2 * local.clamp(-2, 2),
+        (local / (half + 0.03)).clamp(-4, 4),
         parts.normals[:, :, ::TOKEN_STEP] @ rotation,
         _squashed(beyond_m / 0.01) / 2,
         _squashed(beyond_m / (0.1 * radius_m)),
