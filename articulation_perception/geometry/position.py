@@ -13,7 +13,7 @@ MARGIN_M = 0.12
 """How far around the closed part its body's front is looked for."""
 MIN_VOTES = 12
 GUESS_ERROR_RAD, GUESS_ERROR_M = 0.3, 0.08
-MEASURED_ERROR_RAD, MEASURED_ERROR_M = 0.12, 0.03
+MEASURED_ERROR_RAD, MEASURED_ERROR_M = 0.1, 0.025
 
 _GRID = np.stack(np.meshgrid(np.linspace(0, 1, 128), np.linspace(0, 1, 96)), -1).reshape(-1, 2)
 
