@@ -102,10 +102,10 @@ def random_example(sample: Segmented, rng: np.random.Generator) -> PairExample |
     view = NetworkView(frame)
     parts = sample_parts(frame, view, indexed.index, len(ids))
     rows = [
-        _motion(joints.get(part_id), ids, PartPoints(*one))
+        true_motion(joints.get(part_id), ids, PartPoints(*one))
         for part_id, *one in zip(ids, *parts, strict=True)
     ]
-    rows += [_motion(None, ids, parts)] * (MOST_PARTS - len(ids))
+    rows += [true_motion(None, ids, parts)] * (MOST_PARTS - len(ids))
     motions = Motions(*(np.array(column, np.float32) for column in zip(*rows, strict=True)))
     # Padding repeats real parts, so that every feature stays finite.
     filled = PartPoints(*(array[np.arange(MOST_PARTS) % len(ids)] for array in parts))
@@ -113,7 +113,7 @@ def random_example(sample: Segmented, rng: np.random.Generator) -> PairExample |
     return PairExample(recolored(view.color_rgb(), rng), filled, motions)
 
 
-def _motion(joint: TrueJoint | None, ids: list[int], part: PartPoints) -> Motions:
+def true_motion(joint: TrueJoint | None, ids: list[int], part: PartPoints) -> Motions:
     parent, kind = (ids.index(joint.parent), joint.type) if joint else (-1, None)
     modes = np.array([mode.type is kind for mode in MODES])
     unknown = Motions(parent, modes, np.full((TOKENS, 3), np.nan), np.nan, np.nan)
