@@ -25,7 +25,7 @@ _SLOW_FRAME_S = 5.0
 
 
 class Lookout:
-    """Subscribes at once, so that a wrong topic shows while the model still loads."""
+    """It listens before it is started, so that a wrong topic shows while the model still loads."""
 
     def __init__(
         self, node: Node, settings: Callable[[], Settings], outputs: Outputs, requests: Requests

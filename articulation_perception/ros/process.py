@@ -11,7 +11,6 @@ from typing import NoReturn
 
 from articulation_perception.errors import ArticulationError
 
-_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 _GRACE_S = 0.7
 
 
@@ -21,7 +20,10 @@ def run(program: Callable[[threading.Event], None]) -> NoReturn:
     A download or a network's compilation cannot be interrupted, and Python handles signals only in
     the main thread. So that thread does nothing but wait for one, and need not wait for the rest.
     """
-    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    # The handler takes no lock, since a second signal may interrupt the first.
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, frame: signals.append(number))
     stop, failed = threading.Event(), threading.Event()
 
     def report_errors() -> None:
@@ -38,8 +40,8 @@ def run(program: Callable[[threading.Event], None]) -> NoReturn:
 
     thread = threading.Thread(target=report_errors, daemon=True)
     thread.start()
-    while thread.is_alive() and not signal.sigtimedwait(_STOP_SIGNALS, 0.1):
-        pass
+    while thread.is_alive() and not signals:
+        thread.join(0.05)
     stop.set()
     thread.join(_GRACE_S)
     sys.stdout.flush()

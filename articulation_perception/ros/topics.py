@@ -63,10 +63,9 @@ class FollowedTopic:
         self._publishers: list[Any] = []
         self._choice: _Choice | None = None
         self._subscription: Any = None
-        self.follow()
 
     def follow(self) -> None:
-        """Looks at the publishers, and subscribes anew if they have changed."""
+        """Call it often: it looks at the publishers, and subscribes anew if they have changed."""
         candidates = self._candidates()
         for topic in candidates:
             self._publishers = self._node.get_publishers_info_by_topic(topic)
@@ -116,14 +115,12 @@ class FollowedTopic:
         if not self._publishers:
             similar = ", ".join(self._similar_topics()) or "none"
             return f"{self.name}: nobody publishes {self.topic} (similar topics: {similar})"
-        line = (
-            f"{self.name}: {self._publishers[0].node_name} offers {self.topic}, "
+        return (
+            f"{self.name}: {self.topic} is advertised, "
             f"but nothing has come for {self.rate.quiet_s:.0f} s"
+            # Large pictures also crowd small messages out of the driver's buffers.
+            " (if the camera runs, give its driver the DDS profile config/fastdds.xml)"
         )
-        lossy = self._subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
-        if lossy and not self._is_info:
-            line += "; best effort loses large pictures, so give the driver config/fastdds.xml"
-        return line
 
     def describe(self) -> str:
         if not self._subscription:

@@ -87,7 +87,7 @@ def test_figures_while_all_is_well_and_one_line_when_the_camera_stops(rig, messa
         "0",
     )
     assert {"pairs, Hz", "results, Hz", "frames passed over", "stamp to result, ms"} < set(figures)
-    rig.complaint(f"{COLOR}: camera offers")
+    rig.complaint(f"{COLOR} is advertised, but nothing has come")
     rig.spin(2.5)
     assert rig.log.count("nothing has come") <= 2
 
