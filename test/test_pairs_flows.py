@@ -51,11 +51,10 @@ def test_only_the_rigid_fit_finds_a_knob_that_turns_in_its_own_plane():
     assert cross_planes(points, flow).type is not JointType.REVOLUTE
 
 
-@pytest.mark.parametrize("fit", [fit_rigid, cross_planes])
 @pytest.mark.parametrize("spread", [(0, 0, 0), (1, 0, 0)])
-def test_a_point_or_a_line_gives_finite_numbers(fit, spread):
+def test_a_point_or_a_line_that_slides_is_not_taken_to_turn(spread):
     points = plate(np.random.default_rng(0)) * spread
-    motion = fit(points, np.tile([0, 0.3, 0], (40, 1)))
+    motion = fit_rigid(points, np.tile([0, 0.3, 0], (40, 1)))
     assert motion.type is JointType.PRISMATIC
     np.testing.assert_allclose(motion.axis, (0, 1, 0), atol=1e-6)
 

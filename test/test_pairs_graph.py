@@ -78,7 +78,9 @@ def test_training_targets_lead_back_to_the_true_joints_mirrored_or_not(scene, se
 def test_a_camera_on_its_side_gives_formnet_the_same_boxes(scene):
     old = scene.frame
     camera = Camera(480, 640, 520.0, 520.0, 239.5, 319.5)
-    turned = Frame(*(np.rot90(a, -1) for a in (old.color_rgb, old.depth_m)), camera, UP_CAMERA["right"])
+    turned = Frame(
+        *(np.rot90(a, -1) for a in (old.color_rgb, old.depth_m)), camera, UP_CAMERA["right"]
+    )
     upright, sideways = (
         sample_parts(frame, NetworkView(frame), index_parts(Segmentation(labels), frame).index, 5)
         for frame, labels in ((old, scene.labels), (turned, np.rot90(scene.labels, -1)))
@@ -138,7 +140,9 @@ def merged_with(scene, detected, labels):
     graph = merged(scene.frame, given, detected, indexed, fuse=True)
     ids = [node.id for node in (*graph.parts, *graph.bodies)]
     assert len(set(ids)) == len(ids)
-    assert all(joint.parent in ids and joint.child == part.id for part, joint in by_child(graph).values())
+    assert all(
+        joint.parent in ids and joint.child == part.id for part, joint in by_child(graph).values()
+    )
     return graph
 
 

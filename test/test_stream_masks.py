@@ -50,7 +50,12 @@ def test_a_mask_whose_frame_is_gone_is_counted_and_not_applied_to_another(matche
 
 @pytest.mark.parametrize(
     ("encoding", "kind", "value"),
-    [("mono8", "u1", 200), ("mono16", ">u2", 60000), ("16UC1", "<u2", 300), ("32SC1", "<i4", 10**9)],
+    [
+        ("mono8", "u1", 200),
+        ("mono16", ">u2", 60000),
+        ("16UC1", "<u2", 300),
+        ("32SC1", "<i4", 10**9),
+    ],
 )
 def test_label_images_are_read_exactly(encoding, kind, value):
     labels = (value * np.eye(40, 50)).astype(kind)
