@@ -1,6 +1,7 @@
 """A graph as RViz markers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from geometry_msgs.msg import Point, Vector3
@@ -18,7 +19,9 @@ from articulation_perception.part import Box, Part
 from articulation_perception.ros.messages import fill, pose_message
 
 _LINE_M = 0.008
-_TEXT_M = 0.05
+# Faces are drawn this much prouder than they are, or they would flicker through a point cloud.
+_LIFT_M = 0.015
+_TEXT_M = 0.04
 _TEXT_COLOR: Color = (255, 255, 255)
 # Samples at the end of a curve that its arrow's head takes.
 _HEAD_SAMPLES = 4
@@ -50,11 +53,12 @@ class MarkerPainter:
 
 
 def _part_markers(part: Part, joint: Joint) -> Iterator[Marker]:
-    color, box = joint_color(joint), part.box
-    yield _cube("faces", box, color, opacity=0.4)
+    color = joint_color(joint)
+    box = replace(part.box, size_m=part.box.size_m + np.array([0, 0, 2 * _LIFT_M]))
+    yield _cube("faces", box, color, opacity=0.3)
     yield _line("outlines", box.face_corners_m[[0, 1, 2, 3, 0]], color, _LINE_M / 2)
     if joint.type is JointType.REVOLUTE:
-        yield _arrow("axes", hinge_segment_m(part, joint), color, 2 * _LINE_M)
+        yield _arrow("axes", hinge_segment_m(part, joint), color, 2 * _LIFT_M)
 
     curve_m = opening_curve_m(part, joint)
     if not np.allclose(curve_m[0], curve_m[-1]):
@@ -71,8 +75,8 @@ def _part_markers(part: Part, joint: Joint) -> Iterator[Marker]:
     words = f"{part.part_class.value}_{part.id} {doubts_text(joint)}"
     label = _marker("labels", Marker.TEXT_VIEW_FACING, _TEXT_COLOR, [_TEXT_M] * 3)
     label.text = "\n".join(words.split())
-    above_m = box.rotation @ (0, box.size_m[1] / 4, _TEXT_M)
-    label.pose.position = fill(Point, "xyz", box.face_center_m + above_m)
+    clear_of_handle_m = box.rotation @ (-box.size_m[0] / 5, box.size_m[1] / 3, 2 * _TEXT_M)
+    label.pose.position = fill(Point, "xyz", box.face_center_m + clear_of_handle_m)
     yield label
 
 
