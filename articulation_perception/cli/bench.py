@@ -6,6 +6,7 @@ run, on as many threads.
 
 import argparse
 from functools import partial
+from pathlib import Path
 
 from articulation_perception.cli import options
 from articulation_perception.cli.console import report_error, say_figures
@@ -19,11 +20,18 @@ from articulation_perception.io.frames import SAMPLE_FOLDER, read_frame
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
+        "--frame",
+        type=Path,
+        default=SAMPLE_FOLDER,
+        metavar="FOLDER",
+        help="the frame to time, with its parts.png if it has one (default: the sample)",
+    )
+    parser.add_argument(
         "--size",
         type=size,
         default="640x480",
         metavar="WxH",
-        help="the sample frame is resized to this (default: %(default)s)",
+        help="the frame is resized to this (default: %(default)s)",
     )
     parser.add_argument(
         "--frames",
@@ -43,7 +51,7 @@ def size(text: str) -> tuple[int, int]:
 def run(arguments: argparse.Namespace) -> int:
     # Left to choose, each runtime would count the cores its own way.
     arguments.threads = arguments.threads or usable_cores()
-    frame = resized(read_frame(SAMPLE_FOLDER), *arguments.size)
+    frame = resized(read_frame(arguments.frame), *arguments.size)
     pipeline = options.load_pipeline(arguments)
     figures = benchmark(pipeline, frame, arguments.frames, partial(_peer, arguments.threads))
     say_figures({"model": arguments.model, "threads": arguments.threads, **figures}, arguments.json)

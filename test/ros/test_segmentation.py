@@ -64,9 +64,7 @@ def test_frames_without_a_mask_can_be_passed_over(rig):
 def test_the_real_node_gives_the_library_s_graph_under_the_given_ids(rig):
     frame, pipeline = read_frame(SAMPLE_FOLDER), Pipeline()
     labels = np.full((120, 200), 70000, "<i4")
-    for number, part in enumerate(pipeline.detect(frame).parts[:2], 1):
-        labels[part.mask(200, 120)] = 1000 * number
-    labels[0, 0] = 1
+    labels[60:100, 40:70], labels[60:75, 100:140], labels[0, 0] = 1000, 2000, 1
     graphs = rig.listen(msg.KinematicGraph, "graph")
     mask = image_message(labels, "32SC1", Header(frame_id=FRAME_ID))
     connected(rig.start(REAL_NODE), messages_of(frame), mask, every_s=0.3)
