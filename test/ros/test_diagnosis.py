@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-import time
+from itertools import count
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -47,10 +47,11 @@ def test_wrong_type_and_the_right_one_later(rig, messages):
 
 def test_stamp_skew_is_measured_and_can_be_allowed(rig, messages):
     depth = {DEPTH: messages.pop(DEPTH)}
+    # A second apart, so that no older colour picture has the depth's stamp.
+    stamps_ns = count(10**9, 10**9)
 
     def send():
-        # Slow enough that no older colour picture has the depth's stamp.
-        rig.send(depth, rig.send(messages, time.time_ns() * 50 % 10**18) - 200_000_000)
+        rig.send(depth, rig.send(messages, next(stamps_ns)) - 200_000_000)
 
     rig.start().until(lambda: "do not pair" in rig.status.message, send)
     assert "-0.200 s" in rig.status.message

@@ -239,5 +239,5 @@ def test_short_soak(rig):
     rig.start(model="slow")
     figures = soak(rig, square_frame(camera=CAMERA.resized(640, 480)), seconds=15)
     assert figures["results after each upset"]
-    # Keeping one frame in five would add 130 MB.
+    # Keeping one frame in five would add 80 MB.
     assert figures["memory growth, MB"] < 40
