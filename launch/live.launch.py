@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
+from ament_index_python.resources import has_resource
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -50,20 +51,23 @@ def _nodes(context) -> list[Node]:
         Node(
             package=PACKAGE,
             executable="node",
-            namespace=given["namespace"],
+            namespace=given["namespace"] or None,
             parameters=[*files, *filter(None, [parameters])],
             remappings=[(own, given[name]) for name, own in TOPIC_ARGUMENTS.items() if given[name]],
             output="screen",
         )
     ]
     if given["rviz"].lower() == "true":
+        if not has_resource("packages", "rviz2"):
+            # launch would find out only after starting the node, and leave that running.
+            raise FileNotFoundError("rviz:=true needs the package rviz2, which is not installed")
         config = Path(get_package_share_directory(PACKAGE), "config", "joints.rviz")
         frame = given["rviz_frame"] or DRIVERS.get(given["camera"], ANY_DRIVER).frame
         nodes.append(
             Node(
                 package="rviz2",
                 executable="rviz2",
-                namespace=given["namespace"],
+                namespace=given["namespace"] or None,
                 arguments=["-d", str(config), "-f", frame],
                 parameters=[clock] if clock else [],
             )
