@@ -192,7 +192,7 @@ class Decoder(nn.Module):
         proposals = features.proposals.detach()
         heat = proposals[:, :1]
         # Thin stacked drawers have their centres in adjacent cells, so non-peaks only lose rank.
-        rank = heat - 4 * (F.max_pool2d(heat, 3, 1, 1) - heat).clamp(max=0.5)
+        rank = heat - 2.5 * (F.max_pool2d(heat, 3, 1, 1) > heat)
         cells = rank.flatten(1).topk(MAX_PARTS).indices
         chosen = proposals.flatten(2).transpose(1, 2).gather(1, cells[..., None].expand(-1, -1, 11))
         centers_px = outlines.cell_centers_px(heat)[cells]

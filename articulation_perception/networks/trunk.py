@@ -34,6 +34,23 @@ def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
     )
 
 
+class Context(nn.Module):
+    """Spreads each token over its neighbours, so that a part's middle knows where its edges are."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.spread = nn.Conv2d(COARSE, COARSE, 7, padding=3, groups=COARSE)
+        last = nn.Linear(2 * COARSE, COARSE)
+        self.mix = nn.Sequential(
+            nn.LayerNorm(COARSE), nn.Linear(COARSE, 2 * COARSE), nn.GELU(), last
+        )
+        nn.init.zeros_(last.weight)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Channels come last."""
+        return x + self.mix(self.spread(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1))
+
+
 def _doubled(x: Tensor) -> Tensor:
     return F.interpolate(x, scale_factor=2.0, mode="nearest")
 
@@ -49,6 +66,7 @@ class Trunk(nn.Module):
         self.encoder = encoder.Encoder(layers)
         self.tap_norms = nn.ModuleList(nn.LayerNorm(encoder.WIDTH) for _ in self.encoder.taps)
         self.to_coarse = nn.Linear(3 * encoder.WIDTH, COARSE)
+        self.context = nn.Sequential(Context(), Context())
         self.to_middle = nn.Linear(COARSE, 4 * MIDDLE)
         self.stem_fine = nn.Sequential(_conv(3, 16, 2), _conv(16, FINE, 2))
         self.stem_middle = _conv(FINE, MIDDLE, 2)
@@ -73,10 +91,10 @@ class Trunk(nn.Module):
         pictures = self._normalised(color_rgb)
         grid = (pictures.shape[2] // 16, pictures.shape[3] // 16)
         normed = [norm(tap) for norm, tap in zip(self.tap_norms, taps, strict=True)]
-        tokens = self.to_coarse(torch.cat(normed, dim=-1))
+        tokens = self.context(self.to_coarse(torch.cat(normed, dim=-1)).unflatten(1, grid))
 
         def as_map(x: Tensor) -> Tensor:
-            return x.unflatten(1, grid).permute(0, 3, 1, 2)
+            return x.permute(0, 3, 1, 2)
 
         detail = self.stem_fine(pictures)
         middle = F.pixel_shuffle(as_map(self.to_middle(F.gelu(tokens))), 2)

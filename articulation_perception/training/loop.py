@@ -16,6 +16,7 @@ from articulation_perception.networks.opdformer import OpdFormer
 from articulation_perception.networks.trunk import Features
 from articulation_perception.training.data import Examples, batches
 from articulation_perception.training.losses import losses
+from articulation_perception.training.optimizer import Optimizer
 from articulation_perception.training.replay import Replay
 from articulation_perception.training.targets import Example
 
@@ -23,8 +24,6 @@ WARM_UP = 0.04
 SAVE_EVERY_S = 60.0
 MAX_STEP_S = 5.0
 AVERAGED_SHARE = 0.08
-ENCODER_RATE = 0.6
-"""Of the heads' learning rate."""
 
 
 @dataclass(frozen=True)
@@ -52,22 +51,7 @@ class Trainer:
         self.network = network.to(device).train()
         self.elapsed_s = 0.0
         self.average = AveragedModel(network, multi_avg_fn=self._average_in)
-        groups: dict[tuple[bool, bool], list[Tensor]] = {}
-        for name, parameter in network.named_parameters():
-            if parameter.requires_grad:
-                groups.setdefault((".encoder." in name, parameter.ndim > 1), []).append(parameter)
-        self.optimizer = torch.optim.AdamW(
-            [
-                {
-                    "params": group,
-                    "share": ENCODER_RATE if encoder else 1,
-                    "weight_decay": 0.05 * matrix,
-                }
-                for (encoder, matrix), group in groups.items()
-            ],
-            betas=(0.9, 0.98),
-            fused=True,
-        )
+        self.optimizer = Optimizer(network)
         self.replay = None if tune_encoder else Replay(network.trunk, schedule.batch_size)
         if device.type == "cuda":
             torch.set_float32_matmul_precision("high")
@@ -103,16 +87,16 @@ class Trainer:
         return self.average.module.eval()
 
     def learn(self, batch: Example) -> dict[str, Tensor]:
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["share"] * self.schedule.rate_at(self.progress)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bf16(self.device)):
+        low_precision = torch.autocast(self.device.type, torch.bfloat16, _has_bf16(self.device))
+        with low_precision:
             batch, taps = self.replay.mix(batch) if self.replay else (batch, None)
             features = self.network.trunk(batch.color_rgb, taps)
         terms = losses(self.network.heads, Features(*(t.float() for t in features)), batch)
-        self.optimizer.zero_grad()
+        self.network.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
-        self.optimizer.step()
+        with low_precision:
+            self.optimizer.step(self.schedule.rate_at(self.progress))
         self.average.update_parameters(self.network)
         self.step += 1
         return {name: term.detach() for name, term in terms.items()}
@@ -126,8 +110,7 @@ class Trainer:
         for owner, module in (("network", self.network), ("average", self.average.module)):
             state = module.state_dict()
             tensors |= {f"{owner}/{name}": state[name] for name in state.keys() - frozen}
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"{index}/{name}": moment for name, moment in moments.items()}
+        tensors |= {f"optimizer/{name}": t for name, t in self.optimizer.tensors().items()}
         partial = path.with_suffix(".partial")
         save_file({name: t.contiguous() for name, t in tensors.items()}, partial)
         partial.replace(path)
@@ -142,8 +125,7 @@ class Trainer:
             owners.setdefault(owner, {})[name] = tensor
         for owner, module in (("network", self.network), ("average", self.average.module)):
             module.load_state_dict(module.state_dict() | owners.pop(owner))
-        moments = {int(index): state for index, state in owners.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        self.optimizer.restore(owners["optimizer"])
 
 
 def _has_bf16(device: torch.device) -> bool:

@@ -16,8 +16,8 @@ from articulation_perception.training.matching import Pairs
 from articulation_perception.training.targets import MIN_AREA, Example, PartTargets
 
 WEIGHTS = {
-    "heat": 1.0,
-    "proposal": 2.0,
+    "heat": 1.5,
+    "proposal": 4.0,
     "class": 2.0,
     "outline": 4.0,
     "edge_error": 0.2,
@@ -31,7 +31,8 @@ WEIGHTS = {
     "pose": 0.7,
     "motion": 0.2,
 }
-RUNNER_UP_WEIGHT = 0.15
+SURE_IOU = (0.35, 0.8)
+"""The score to learn rises from 0 to 1 between these, so the best outline ranks first."""
 FILLED_MASK_WEIGHT = 0.3
 """A mask filled in from an outline wrongly covers whatever stands before the part."""
 HANDLE_SIGMA_PX = 2.5
@@ -49,14 +50,13 @@ def losses(heads: Heads, features: Features, batch: Example) -> dict[str, Tensor
     terms: dict[str, Tensor] = defaultdict(lambda: boxes.new_zeros(()))
     terms.update(_dense(features.proposals, batch, size_px))
     classes, class_weights = _class_targets(boxes, batch, pairs, true)
-    weights = pairs.claims.clamp(min=RUNNER_UP_WEIGHT)
     for stage in stages:
-        wrong = F.cross_entropy(stage.class_logits.transpose(1, 2), classes, reduction="none")
+        wrong = F.cross_entropy(stage.class_logits.mT, classes.mT, reduction="none")
         terms["class"] += (wrong * class_weights).sum() / len(stages)
         paired = Stage(*(column[pairs.picture, pairs.query] for column in stage))
         for name, values in _of_stage(paired, true, size_px).items():
-            terms[name] += (values * weights).sum() / len(stages)
-    claimed = pairs.claims.nonzero()[:, 0]
+            terms[name] += (values * pairs.weight).sum() / len(stages)
+    claimed = (pairs.weight == 1).nonzero()[:, 0]
     pairs = Pairs(*(column[claimed] for column in pairs))
     true = PartTargets(*(column[claimed] for column in true))
     terms.update(_of_claimed(heads, features, stages, batch, pairs, true))
@@ -85,10 +85,11 @@ def _class_targets(
     ignored = matching.overlaps(boxes, batch.ignore_px).amax(-1) > 0.6 * areas
     # Tiny parts are often unlabelled, but with no weight at all their scores would drift up.
     weights = torch.where(ignored | (areas < MIN_AREA * INPUT_WIDTH * INPUT_HEIGHT), 0.03, 1.0)
-    weights[pairs.picture, pairs.query] = 1.0
-    classes = torch.full_like(areas, len(CLASSES), dtype=torch.long)
-    claimed = torch.where(pairs.claims > 0, true.class_index.long(), len(CLASSES))
-    classes[pairs.picture, pairs.query] = claimed
+    weights[pairs.picture, pairs.query] = pairs.weight
+    sure = ((pairs.iou - SURE_IOU[0]) / (SURE_IOU[1] - SURE_IOU[0])).clamp(0, 1)
+    classes = areas.new_zeros(*areas.shape, len(CLASSES) + 1)
+    classes[pairs.picture, pairs.query, true.class_index.long()] = sure
+    classes[..., -1] = 1 - classes.sum(-1)
     return classes, weights
 
 

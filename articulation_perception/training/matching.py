@@ -11,19 +11,20 @@ from articulation_perception.networks.decoder import Stage
 from articulation_perception.training.targets import Example
 
 CLASS_COST, OVERLAP_COST = 1.5, 4.0
-RUNNER_UP_IOU = 0.55
-"""Other queries this near a part also learn its shape, though not to claim it."""
-MIN_IOU = 0.3
+RUNNER_UP_IOU = 0.4
+"""Other queries this near a part learn it too; the pipeline merges such twins."""
+RUNNER_UP_WEIGHT = 0.4
 
 
 class Pairs(NamedTuple):
-    """Indices of equal length."""
+    """Three indices and two values for each pair of a query and a part."""
 
     picture: Tensor
     query: Tensor
     part: Tensor
-    claims: Tensor
-    """1 for the one query that should claim the part, 0 for the others."""
+    iou: Tensor
+    weight: Tensor
+    """1 for the query that is matched to the part; the runners-up share at most as much."""
 
 
 def bounds_px(outline_px: Tensor, size_px: Tensor) -> Tensor:
@@ -56,18 +57,24 @@ def match(last: Stage, boxes: Tensor, batch: Example) -> Pairs:
     cost = distance - CLASS_COST * belief - OVERLAP_COST * iou
     costs, ious = torch.stack([cost, iou]).nan_to_num().cpu().numpy()
 
-    rows = []
+    rows = [np.zeros((len(Pairs._fields), 0))]
     for picture, count in enumerate(batch.count.tolist()):
         if count == 0:
             continue
         near = ious[picture, :, :count]
         queries, parts = linear_sum_assignment(costs[picture, :, :count])
         owner = np.where(near.max(1) > RUNNER_UP_IOU, near.argmax(1), -1)
-        claims = np.zeros(len(owner), int)
-        owner[queries], claims[queries] = parts, 1
-        # A query far from its part can learn to move there, but must not yet call itself one.
-        claims[queries[near[queries, parts] < MIN_IOU]] = 0
+        owner[queries] = parts
         taken = np.flatnonzero(owner >= 0)
-        rows.append(np.stack([np.full(len(taken), picture), taken, owner[taken], claims[taken]]))
-    table = np.concatenate(rows, axis=1) if rows else np.zeros((4, 0), int)
-    return Pairs(*torch.from_numpy(table).to(boxes.device))
+        weights = np.minimum(RUNNER_UP_WEIGHT, 1 / np.bincount(owner[taken])[owner[taken]])
+        weights[np.isin(taken, queries)] = 1
+        pair = [
+            np.full(len(taken), picture),
+            taken,
+            owner[taken],
+            near[taken, owner[taken]],
+            weights,
+        ]
+        rows.append(np.stack(pair))
+    table = torch.from_numpy(np.concatenate(rows, axis=1)).to(boxes)
+    return Pairs(*table[:3].long(), *table[3:])
