@@ -19,7 +19,7 @@ def resized(frame: Frame, width: int, height: int) -> Frame:
     depth_m: Array = cv2.resize(
         frame.depth_m, (width, height), interpolation=cv2.INTER_NEAREST_EXACT
     )
-    return Frame(color_rgb, depth_m, camera, frame.up_camera)
+    return replace(frame, color_rgb=color_rgb, depth_m=depth_m, camera=camera)
 
 
 def cropped(frame: Frame, center_px: Floats, share: float) -> Frame:
