@@ -13,10 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--views",
-        choices=("mixed", "near", "segmented"),
+        choices=("mixed", "near", "segmented", "segmented-depth"),
         default="mixed",
         help="near: only a robot's close-ups; mixed (default): mostly views of rooms; "
-        "segmented: objects with parts.png and the joints between its parts, for FormNet",
+        "segmented: objects with parts.png and the joints between its parts, for FormNet; "
+        "segmented-depth: the same with black pictures, which is far quicker",
     )
     parser.add_argument("--workers", type=int, help="processes (default: one a core)")
 

@@ -37,11 +37,11 @@ class _Attention(nn.Module):
 
     def forward(self, x: Tensor, key_bias: Tensor | None = None) -> Tensor:
         q, k, v = self.qkv(x).flatten(0, 1).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
-        if key_bias is None:
-            attended = F.scaled_dot_product_attention(q, k, v)
-        else:
-            scores = q @ k.transpose(-1, -2) * (WIDTH // HEADS) ** -0.5
-            attended = (scores + key_bias.flatten(0, 1)[:, None, None]).softmax(-1) @ v
+        # For so few tokens, torch's fused attention trains several times slower on a CPU.
+        scores = q @ k.transpose(-1, -2) * (WIDTH // HEADS) ** -0.5
+        if key_bias is not None:
+            scores = scores + key_bias.flatten(0, 1)[:, None, None]
+        attended = scores.softmax(-1) @ v
         x = x + self.mix(attended.transpose(1, 2).reshape(x.shape))
         return x + self.mlp(x)
 
@@ -71,11 +71,13 @@ class _Round(nn.Module):
         met = self.from_contact(contacts) + self.from_token(normed)[:, :, None]
         met = F.relu(self.meet(F.relu(met + self.from_pair(self.pair_norm(pairs))[:, :, :, None])))
         child, anchor = self.from_parts(normed.mean(2)).chunk(2, dim=-1)
-        pairs = pairs + self.to_pair(torch.cat([met.amax(3), met.mean(3)], -1))
+        pairs = pairs + self.to_pair(torch.cat([met.max(3).values, met.mean(3)], -1))
         pairs = pairs + child[:, :, None] + anchor[:, None]
         pairs = pairs + self.both_ways(torch.cat([pairs, pairs.transpose(1, 2)], -1))
         if self.to_token is not None:
-            tokens = tokens + self.to_token((met * others[..., None, None].to(met.dtype)).amax(2))
+            tokens = tokens + self.to_token(
+                (met * others[..., None, None].to(met.dtype)).max(2).values
+            )
         return tokens, self.among(pairs, key_bias)
 
 
@@ -99,7 +101,7 @@ class FormNet(nn.Module):
         self.token_vote = nn.Linear(WIDTH, WIDTH)
         self.vote = nn.Linear(WIDTH, 12)
         self.details = _mlp(WIDTH, CONTACT, len(Detail))
-        for layer in (self.vote, self.details[-1]):
+        for layer in (self.color[-1], self.vote, self.details[-1]):
             for parameter in layer.parameters():
                 nn.init.zeros_(parameter)
 
@@ -107,16 +109,21 @@ class FormNet(nn.Module):
         """Tokens and pairs, from the trunk's features at each token; see `sample_colors`."""
         with torch.autocast(colors.device.type, enabled=False):
             own, between, contacts = pair_geometry.features(parts)
-        color = self.color(colors)
-        if self.training:
-            color = color * (torch.rand_like(color[:, :1, :1, :1]) > NO_COLOR_SHARE)
+        color = self._some_colors(colors) if self.training else self.color(colors)
         tokens, pairs = self.to_tokens(torch.cat([own, color], -1)), self.to_pairs(between)
-        contacts, tokens, pairs = contacts.to(tokens.dtype), tokens.float(), pairs.float()
+        contacts = contacts.to(tokens.dtype).contiguous()
+        tokens, pairs = tokens.float(), pairs.float().contiguous()
         present = parts.present[:, None].expand_as(pairs[..., 0])
         others, key_bias = present * (1 - between[..., 0]), 1e4 * (present - 1)
         for one in self.rounds:
             tokens, pairs = one(tokens, pairs, contacts, others, key_bias)
         return self.token_norm(tokens), self.pair_norm(pairs)
+
+    def _some_colors(self, colors: Tensor) -> Tensor:
+        used = colors[:, 0, 0].any(-1) & (torch.rand_like(colors[:, 0, 0, 0]) > NO_COLOR_SHARE)
+        color = colors.new_zeros(*colors.shape[:-1], COLOR)
+        color[used] = self.color(colors[used]).float()
+        return color
 
     def move(
         self, tokens: Tensor, pairs: Tensor, modes: Tensor, parts: PartPoints

@@ -12,6 +12,7 @@ from articulation_perception.scenes.labels import Json, label_parts
 from articulation_perception.scenes.links import Solids, flatten
 from articulation_perception.scenes.materials import Finish
 from articulation_perception.scenes.objects.segments import label_segments
+from articulation_perception.scenes.objects.stage import SEGMENTED
 from articulation_perception.scenes.renderer import Render, Renderer
 from articulation_perception.scenes.scene import Scene
 from articulation_perception.scenes.sensor import MAX_RANGE_M, develop, measure_depth
@@ -38,7 +39,7 @@ def write_segmented_frame(
 ) -> None:
     """The same, labelled with parts.png and the joints between its parts."""
     solids, rng = flatten(scene.root), np.random.default_rng(noise_seed)
-    render = renderer.render(scene, solids)
+    render = renderer.render(scene, solids, with_color=settings["views"] == SEGMENTED)
     ids, truth = label_segments(solids, render.shapes, scene.T_world_camera)
     images = _sensed(rng, scene, solids, render, exact=rng.random() < EXACT_DEPTH_SHARE)
     truth |= {"category": category, "generator": settings}
@@ -50,7 +51,9 @@ def _sensed(
 ) -> dict[str, Array]:
     surfaces = [(m.dropout, SHEEN.get(m.finish, 0)) for m in solids.materials] + [(1, 0)]
     dropout, sheen = (row[render.shapes] for row in np.array(surfaces, np.float32).T)
-    color_rgb = develop(rng, render.color_rgb, render.depth_m, sheen, scene.lighting.brightness)
+    color_rgb = render.color_rgb
+    if color_rgb.any():
+        color_rgb = develop(rng, color_rgb, render.depth_m, sheen, scene.lighting.brightness)
     if exact:
         depth_mm = np.rint(1000 * render.depth_m * (render.depth_m < MAX_RANGE_M)).astype(np.uint16)
     else:

@@ -19,7 +19,11 @@ from articulation_perception.io.files import read_json_object
 from articulation_perception.scenes.gl import choose_gl
 from articulation_perception.scenes.labels import Json
 from articulation_perception.scenes.materials import Dice
-from articulation_perception.scenes.objects.stage import compose_segmented
+from articulation_perception.scenes.objects.stage import (
+    SEGMENTED,
+    SEGMENTED_DEPTH,
+    compose_segmented,
+)
 from articulation_perception.scenes.scene import VIEWS, compose
 from articulation_perception.scenes.textures import find_textures
 
@@ -28,7 +32,6 @@ if TYPE_CHECKING:
 
 MAX_COUNT = 1_000_000
 ATTEMPTS = 3
-SEGMENTED = "segmented"
 UNFINISHED = ".unfinished"
 logger = logging.getLogger(__name__)
 
@@ -47,8 +50,8 @@ def generate(
     Frame i depends only on `seed`, i, `textures` and `views`. Workers are fresh processes, by
     default one a core, so a script that calls this needs the usual `__main__` guard.
     """
-    if views not in (*VIEWS, SEGMENTED):
-        raise InputError(f"views must be {', '.join(VIEWS)} or {SEGMENTED}, not {views!r}")
+    if views not in (known := (*VIEWS, SEGMENTED, SEGMENTED_DEPTH)):
+        raise InputError(f"views must be one of {', '.join(known)}, not {views!r}")
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"the number of scenes must be 1 to {MAX_COUNT}, not {count}")
     if workers is not None and workers < 1:
@@ -104,7 +107,7 @@ def _draw(folder: Path, textures: Path | None, settings: Json, index: int) -> No
     for attempt in range(ATTEMPTS):
         dice = Dice(f"{settings['seed']}/{index}/{attempt}")
         try:
-            if settings["views"] == SEGMENTED:
+            if settings["views"] not in VIEWS:
                 scene, category = compose_segmented(dice)
                 write = partial(frames.write_segmented_frame, category=category)
             else:

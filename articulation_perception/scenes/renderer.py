@@ -102,13 +102,15 @@ class Renderer:
         self._exact.free()
         del self._gl  # It frees itself, which it could no longer do as Python exits.
 
-    def render(self, scene: Scene, solids: Solids) -> Render:
+    def render(self, scene: Scene, solids: Solids, with_color: bool = True) -> Render:
+        """Without colour the picture is black, and drawing is several times quicker."""
         self._gl.make_current()
-        self._place_geoms(solids)
+        self._place_geoms(solids, with_color)
         self._place_camera_and_lights(scene)
-        color, ids = np.empty((2, HEIGHT, WIDTH, 3), np.uint8)
+        color, ids = np.zeros((2, HEIGHT, WIDTH, 3), np.uint8)
         buffer = np.empty((HEIGHT, WIDTH), np.float32)
-        self._draw(self._smooth, color, None)
+        if with_color:
+            self._draw(self._smooth, color, None)
         self._model.geom_rgba[:, 3] = 1  # Glass, too, has an id and a depth.
         self._draw(self._exact, ids, buffer)
         shapes = ids[::-1, :, 0] + (ids[::-1, :, 1].astype(np.int32) << 8) - 1
@@ -126,11 +128,11 @@ class Renderer:
         mujoco.mjr_render(self._viewport, self._scene, context)
         mujoco.mjr_readPixels(rgb, depth, self._viewport, context)
 
-    def _place_geoms(self, solids: Solids) -> None:
+    def _place_geoms(self, solids: Solids, with_color: bool) -> None:
         model, count, primitives = self._model, len(solids.materials), solids.primitives
         if count > MAX_GEOMS:
             raise ValueError(f"the scene has {count} shapes, and the renderer holds {MAX_GEOMS}")
-        slots = self._upload_textures(solids)
+        slots = self._upload_textures(solids) if with_color else {}
         looks = np.array(
             [
                 (*m.rgb, m.opacity, slots.get(m.texture, 0) * len(Finish) + m.finish, m.tile_m)

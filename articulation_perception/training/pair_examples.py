@@ -29,7 +29,8 @@ from articulation_perception.training import pair_noise
 from articulation_perception.training.augment import recolored
 from articulation_perception.view import NetworkView
 
-MOST_PARTS = 12
+USUAL_PARTS, MOST_PARTS = 7, 12
+"""The cost grows with the square, so few examples have the most."""
 MIN_TRAVEL_FLOW = 0.12
 """In radii. A button's true flow could not be told from none."""
 ATTEMPTS = 200
@@ -54,7 +55,9 @@ class Motions(NamedTuple):
 
 class PairExample(NamedTuple):
     color: Any
-    """The picture as the trunk takes it or, after the trunk, its features at each token."""
+    """The picture as the trunk takes it or, after the trunk, its features at each token.
+
+    Both are all zero for a frame without colour."""
     parts: PartPoints
     motions: Motions
 
@@ -88,7 +91,9 @@ def random_example(sample: Segmented, rng: np.random.Generator) -> PairExample |
         sample = pair_noise.outlined(sample, rng)
     if rng.random() < 0.4:
         sample = pair_noise.with_twins_merged(sample)
-    labels, kept = pair_noise.thinned(sample, MOST_PARTS, rng)
+    labels, kept = pair_noise.thinned(
+        sample, MOST_PARTS if rng.random() < 0.3 else USUAL_PARTS, rng
+    )
     frame = sample.frame
     if rng.random() < 0.3:
         labels = pair_noise.noisy_masks(labels, kept, rng)
@@ -110,7 +115,8 @@ def random_example(sample: Segmented, rng: np.random.Generator) -> PairExample |
     # Padding repeats real parts, so that every feature stays finite.
     filled = PartPoints(*(array[np.arange(MOST_PARTS) % len(ids)] for array in parts))
     filled.present[len(ids) :] = 0
-    return PairExample(recolored(view.color_rgb(), rng), filled, motions)
+    picture = view.color_rgb()
+    return PairExample(recolored(picture, rng) if picture.any() else picture, filled, motions)
 
 
 def true_motion(joint: TrueJoint | None, ids: list[int], part: PartPoints) -> Motions:

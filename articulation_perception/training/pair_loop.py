@@ -7,6 +7,7 @@ drawn from there several times.
 import sys
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -17,14 +18,22 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from articulation_perception.networks.formnet import FormNet, sample_colors
-from articulation_perception.networks.trunk import Trunk
+from articulation_perception.networks.trunk import COARSE, Trunk
 from articulation_perception.pairs.contract import PartPoints
 from articulation_perception.training.loop import MAX_STEP_S, SAVE_EVERY_S, Schedule, has_bf16
-from articulation_perception.training.pair_examples import Motions, PairExample, PairExamples
+from articulation_perception.training.optimizer import Optimizer
+from articulation_perception.training.pair_examples import (
+    MOST_PARTS,
+    USUAL_PARTS,
+    Motions,
+    PairExample,
+    PairExamples,
+)
 from articulation_perception.training.pair_losses import pair_losses
 
 POOL_BATCHES = 200
 LOADER_BATCH = 32
+PIECE_PARTS = (0, 3, 5, USUAL_PARTS, MOST_PARTS)
 
 
 class _Pool:
@@ -52,6 +61,16 @@ def _example(columns: list[Tensor]) -> PairExample:
     return PairExample(columns[0].float(), PartPoints(*columns[1:cut]), Motions(*columns[cut:]))
 
 
+def _unpadded(batch: PairExample) -> Iterator[PairExample]:
+    """The batch in pieces of like examples. Padding would take most of a CPU's time."""
+    counts = batch.parts.present.sum(1).long()
+    for fewest, most in pairwise(PIECE_PARTS):
+        rows = ((counts > fewest) & (counts <= most)).nonzero()[:, 0]
+        if len(rows):
+            columns, parts = (batch.color, *batch.parts, *batch.motions), int(counts[rows].max())
+            yield _example([column[rows, :parts] for column in columns])
+
+
 class PairTrainer:
     def __init__(
         self, network: FormNet, schedule: Schedule, device: torch.device, with_flow: bool
@@ -59,12 +78,7 @@ class PairTrainer:
         self.network = network.to(device).train()
         self.schedule, self.device, self.with_flow = schedule, device, with_flow
         self.step, self.elapsed_s = 0, 0.0
-        groups = [
-            {"params": [p for p in network.parameters() if (p.ndim > 1) == matrix]}
-            | {"weight_decay": 0.1 * matrix}
-            for matrix in (True, False)
-        ]
-        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.97), fused=True)
+        self.optimizer = Optimizer(network)
 
     @property
     def progress(self) -> float:
@@ -95,18 +109,19 @@ class PairTrainer:
         return self.network.eval()
 
     def learn(self, batch: PairExample) -> dict[str, Tensor]:
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.schedule.rate_at(self.progress)
-        with self._autocast():
-            terms = pair_losses(self.network, batch, self.with_flow)
-        self.optimizer.zero_grad()
-        torch.stack(list(terms.values())).sum().backward()
-        norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-        # The fused optimiser skips the step on this flag, with no wait for the device.
-        self.optimizer.found_inf = (~norm.isfinite()).float()  # type: ignore[attr-defined]
-        self.optimizer.step()
+        self.network.zero_grad()
+        totals: dict[str, Tensor] = {}
+        for piece in _unpadded(batch) if self.device.type == "cpu" else [batch]:
+            with self._autocast():
+                terms = pair_losses(self.network, piece, self.with_flow)
+            means = torch.stack(list(terms.values())) / len(batch.color)
+            means.sum().backward()
+            totals = {n: totals.get(n, 0) + m for n, m in zip(terms, means.detach(), strict=True)}
+        if torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
+            with self._autocast():
+                self.optimizer.step(self.schedule.rate_at(self.progress))
         self.step += 1
-        return {name: term.detach() for name, term in terms.items()}
+        return totals
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=has_bf16(self.device))
@@ -131,16 +146,18 @@ class PairTrainer:
                 torch.cat([piece.to(self.device, non_blocking=True) for piece in pieces])
                 for pieces in zip(*rows, strict=True)
             )
-            with torch.no_grad(), self._autocast():
-                coarse = trunk(pictures).coarse
             picture_xy = columns[PartPoints._fields.index("picture_xy")]
-            yield [sample_colors(coarse.float(), picture_xy).bfloat16(), *columns]
+            colors = picture_xy.new_zeros(*picture_xy.shape[:-1], COARSE, dtype=torch.bfloat16)
+            if (shown := pictures.flatten(1).amax(1) > 0).any():
+                with torch.no_grad(), self._autocast():
+                    coarse = trunk(pictures[shown]).coarse
+                colors[shown] = sample_colors(coarse.float(), picture_xy[shown]).bfloat16()
+            yield [colors, *columns]
 
     def _save(self, path: Path) -> None:
         tensors = {f"network/{name}": t for name, t in self.network.state_dict().items()}
         tensors["run/progress"] = torch.tensor([self.step, self.elapsed_s], dtype=torch.float64)
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"{index}/{name}": moment for name, moment in moments.items()}
+        tensors |= {f"optimizer/{name}": t for name, t in self.optimizer.tensors().items()}
         save_file(tensors, path.with_suffix(".partial"))
         path.with_suffix(".partial").replace(path)
 
@@ -152,5 +169,4 @@ class PairTrainer:
         step, self.elapsed_s = owners.pop("run")["progress"].tolist()
         self.step = int(step)
         self.network.load_state_dict(owners.pop("network"))
-        moments = {int(index): state for index, state in owners.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        self.optimizer.restore(owners["optimizer"])

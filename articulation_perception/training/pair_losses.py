@@ -18,7 +18,7 @@ MAX_FLOW_ERROR = 0.5
 
 
 def pair_losses(network: FormNet, batch: PairExample, with_flow: bool) -> dict[str, Tensor]:
-    """Without flow it is the paper's baseline, which learns only the four classes."""
+    """Summed over the batch. Without flow it is the paper's baseline of four classes."""
     parts, truth = batch.parts, batch.motions
     tokens, pairs = network.encode(batch.color, parts)
     logits = network.classify(pairs).float()
@@ -26,8 +26,7 @@ def pair_losses(network: FormNet, batch: PairExample, with_flow: bool) -> dict[s
     candidates = parts.present[:, :, None] * parts.present[:, None] * (places[:, None] != places)
     is_parent = (truth.parent[..., None] == places).float()
     # An object with many parts should not count for many objects.
-    weights = parts.present * parts.present.sum(1, keepdim=True) ** -0.5
-    weights = weights / weights.sum()
+    weights = parts.present * parts.present.sum(1, keepdim=True) ** -0.5 / 2
 
     def mean(values: Tensor, counted: Tensor) -> Tensor:
         return (values * weights * counted).sum()

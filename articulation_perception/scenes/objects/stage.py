@@ -17,6 +17,7 @@ from articulation_perception.scenes.objects.mounts import fixed, log_uniform
 from articulation_perception.scenes.scene import HEIGHT, WIDTH, Lighting, Scene, compose, look_at
 
 Builder = Callable[[Link, Dice], object]
+SEGMENTED, SEGMENTED_DEPTH = "segmented", "segmented-depth"
 ROOM = "room"
 # Each category's weight, and its builders: the first makes most, the rooms' own make the rest.
 CATEGORIES: dict[str, tuple[float, list[Builder]]] = {
