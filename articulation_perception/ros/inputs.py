@@ -131,11 +131,19 @@ class Inputs:
         ):
             color, depth = paired
             self.pairs.tick()
+            if self.color.has_new_source():
+                self._forget_info_before(color.header.stamp)
             if color.header.frame_id != depth.header.frame_id:
                 self._transforms.listen()
             arrived_s = min(color.time_s, depth.time_s)
             self._awaiting_info = Pair(color.message, depth.message, now_s, arrived_s)
             self._hand_over()
+
+    def _forget_info_before(self, stamp: Any) -> None:
+        """A restarted driver may have another calibration, and its pictures may come first."""
+        for info in (self._color_info, self._depth_info):
+            if info.latest and info.latest.header.stamp != stamp:
+                info.forget()
 
     def _hand_over(self) -> None:
         if self._awaiting_info and self._color_info.latest:

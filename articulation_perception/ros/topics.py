@@ -61,6 +61,7 @@ class FollowedTopic:
         self._is_info = name.endswith("camera_info")
         self._kinds = (CameraInfo,) if self._is_info else (Image, CompressedImage)
         self._publishers: list[Any] = []
+        self._source: set[bytes] = set()
         self._choice: _Choice | None = None
         self._subscription: Any = None
 
@@ -98,6 +99,19 @@ class FollowedTopic:
             )
         except RuntimeError as error:
             raise InputError(f"cannot subscribe to {topic}: {error}") from error
+
+    def has_new_source(self) -> bool:
+        """Whether all its publishers have been replaced since this was last asked."""
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        before = self._source
+        self._source = {bytes(publisher.endpoint_gid) for publisher in publishers} or before
+        return bool(before) and before.isdisjoint(self._source)
+
+    def forget(self) -> None:
+        """Drops the latest message. A latched one comes again, with a new subscription."""
+        self.latest = None
+        if self._choice and self._choice.durability == DurabilityPolicy.TRANSIENT_LOCAL:
+            self._choice = None
 
     def close(self) -> None:
         if self._subscription:

@@ -25,6 +25,7 @@ from articulation_perception.streams.pairing import stamp_ns
 
 STAND_IN = (sys.executable, str(Path(__file__).with_name("stand_in.py")))
 REAL_NODE = (sys.executable, "-m", "articulation_perception.ros")
+DDS_PROFILE = Path(__file__).parents[2] / "config" / "fastdds.xml"
 FRAME_ID = "camera_optical"
 COLOR, DEPTH, INFO = "color/image", "depth/image", "color/camera_info"
 
@@ -115,9 +116,9 @@ class Rig:
             if topic not in self._publishers:
                 self._publishers[topic] = self.node.create_publisher(type(message), topic, qos)
 
-    def unplug(self):
-        while self._publishers:
-            self.node.destroy_publisher(self._publishers.popitem()[1])
+    def unplug(self, *topics):
+        for topic in topics or list(self._publishers):
+            self.node.destroy_publisher(self._publishers.pop(topic))
 
     def send(self, messages, time_ns=None):
         """Publishes the messages with one stamp, and returns it."""

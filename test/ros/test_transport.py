@@ -2,14 +2,24 @@
 
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 from forms import compressed_color
 from rclpy.serialization import serialize_message
-from rig import BEST_EFFORT, COLOR, DEPTH, FRAME_ID, INFO, LATCHED, RELIABLE, messages_of, origin_m
+from rig import (
+    BEST_EFFORT,
+    COLOR,
+    DDS_PROFILE,
+    DEPTH,
+    FRAME_ID,
+    INFO,
+    LATCHED,
+    RELIABLE,
+    messages_of,
+    origin_m,
+)
 from soak import malformed, soak
 from stand_in import CAMERA, square_frame, square_m
 
@@ -54,12 +64,14 @@ def test_compressed_pictures_are_found_under_either_name(rig):
     assert_sees_square(rig.result_of(messages))
 
 
-def test_camera_info_latched_before_the_node_started(rig):
+def test_camera_info_latched_before_the_node_started_also_serves_a_restarted_camera(rig):
     messages = messages_of(square_frame())
     info = {INFO: messages.pop(INFO)}
     rig.advertise(info, LATCHED)
     rig.send(info, time_ns=1)
     assert_sees_square(rig.start().result_of(messages))
+    rig.unplug(COLOR, DEPTH)
+    assert_sees_square(rig.result_of(messages))
 
 
 def test_a_single_frame_waits_for_slow_camera_info(rig):
@@ -76,6 +88,17 @@ def test_camera_info_that_changes_is_followed(rig):
     rig.start()
     for camera in (CAMERA, replace(CAMERA, fx=200.0, fy=200.0), CAMERA.resized(200, 100)):
         assert_sees_square(rig.result_of(messages_of(square_frame(camera=camera))))
+
+
+def test_a_restarted_camera_is_not_read_with_its_old_info(rig):
+    rig.start().result_of(messages_of(square_frame()))
+    rig.unplug()
+    zoomed = messages_of(square_frame(camera=replace(CAMERA, fx=200.0, fy=200.0)))
+    rig.advertise(zoomed)
+    rig.complaint(f"{INFO} is advertised", {topic: zoomed[topic] for topic in (COLOR, DEPTH)})
+    rig.result_of(zoomed)
+    for result in rig.results:
+        assert_sees_square(result)
 
 
 def test_no_frame_is_lost_after_a_jump_in_time(rig):
@@ -159,8 +182,7 @@ def test_bytes_that_are_no_message_cost_only_their_frame(rig):
 
 
 def test_the_shipped_dds_profile_gives_room_for_whole_pictures(rig, monkeypatch):
-    profile = Path(__file__).parents[2] / "config" / "fastdds.xml"
-    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(profile))
+    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(DDS_PROFILE))
     assert_sees_square(rig.start().result_of(messages_of(square_frame())))
     mapped = psutil.Process(rig.process.pid).memory_maps()
     assert max(each.size for each in mapped if each.path.startswith("/dev/shm/")) > 16e6
