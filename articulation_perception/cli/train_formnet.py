@@ -20,6 +20,7 @@ RECIPE = (
     "learning_rate",
     "reuse",
     "real_share",
+    "color_share",
     "seed",
     "resume_weights",
     "classes_only",
@@ -46,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--learning-rate", type=float, default=1.5e-3, help="(default: %(default)s)")
     add("--reuse", type=count, default=6, help="steps a new batch (default: %(default)s)")
     add("--real-share", type=float, default=0.05, help="of examples (default: %(default)s)")
+    add("--color-share", type=float, default=1.0, help="that keep their colour (default: 1)")
     add("--classes-only", action="store_true", help="the paper's baseline, which learns no flow")
     add("--leave-out", metavar="CATEGORY", help="learn from no frame of this category")
     add("--seed", type=int, default=0, help="(default: %(default)s)")
@@ -84,7 +86,7 @@ def run(arguments: argparse.Namespace) -> int:
     schedule = Schedule(arguments.steps, arguments.batch_size, arguments.learning_rate, seconds)
     trained = PairTrainer(network, schedule, device, not arguments.classes_only).run(
         detector.trunk,
-        PairExamples(rendered, real, arguments.real_share, arguments.seed),
+        PairExamples(rendered, real, arguments.real_share, arguments.color_share, arguments.seed),
         arguments.reuse,
         arguments.run_folder / "state.safetensors",
         workers=max(1, len(os.sched_getaffinity(0)) - 2) if device.type == "cuda" else 0,

@@ -66,10 +66,16 @@ class PairExamples(Dataset[PairExample]):
     """Example i depends on the seed and i alone."""
 
     def __init__(
-        self, rendered: Sequence[Path], real: Sequence[Path], real_share: float, seed: int
+        self,
+        rendered: Sequence[Path],
+        real: Sequence[Path],
+        real_share: float,
+        color_share: float,
+        seed: int,
     ) -> None:
         self.rendered, self.real, self.seed = rendered, real, seed
         self.real_share = real_share if real else 0.0
+        self.color_share = color_share
 
     def __getitem__(self, index: int) -> PairExample:
         rng = np.random.default_rng([self.seed, index])
@@ -78,7 +84,8 @@ class PairExamples(Dataset[PairExample]):
             folder = folders[int(rng.integers(len(folders)))]
             try:
                 if example := random_example(read_segmented(folder), rng):
-                    return example
+                    colored = rng.random() < self.color_share
+                    return example if colored else example._replace(color=0 * example.color)
             except (ValueError, IndexError, cv2.error):
                 logger.exception("%s gave no example, and another frame takes its place", folder)
         raise InputError(f"{ATTEMPTS} frames in a row show no two parts that are joined")
