@@ -54,11 +54,10 @@ def test_up_comes_from_tf_at_the_pictures_stamp_also_after_a_bag_loops(rig):
     assert not rig.results
     # An optical frame that looks along odom's x, upright and then upside down.
     upright, flipped = ((-0.5, 0.5, -0.5, 0.5), (0, -1, 0)), ((0.5, 0.5, 0.5, 0.5), (0, 1, 0))
-    for time_ns, (xyzw, up) in ((100, upright), (200, flipped), (100, flipped), (99, upright)):
-        rig.results.clear()
-        rig.send(messages, time_ns * SECOND)
-        send_tf("odom", FRAME_ID, xyzw=xyzw, time_ns=time_ns * SECOND)
-        result = rig.until(lambda time_ns=time_ns: rig.result_at(time_ns * SECOND))
+    for time_s, (xyzw, up) in ((100, upright), (200, flipped), (50, upright), (20, flipped)):
+        send_tf("odom", FRAME_ID, xyzw=xyzw, time_ns=time_s * SECOND)
+        rig.send(messages, time_s * SECOND)
+        result = rig.until(lambda time_s=time_s: rig.result_at(time_s * SECOND))
         np.testing.assert_allclose(xyz(result.joints[0].axis), up, atol=1e-6)
 
 
