@@ -19,6 +19,8 @@ TOKENS = POINTS // TOKEN_STEP
 
 FLOW_TURN_RAD = math.radians(30)
 FLOW_TRAVEL_SHARE = 0.3
+MIN_TRAVEL_FLOW = 0.12
+"""In radii. A button's true flow could not be told from none."""
 
 
 class PointFlag(IntEnum):

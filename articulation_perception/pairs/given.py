@@ -13,7 +13,7 @@ from articulation_perception.pairs.contract import RIM_POINTS, PairMotions, Part
 from articulation_perception.pairs.forest import best_forest
 from articulation_perception.pairs.indexing import Indexed
 from articulation_perception.pairs.joints import PairSettings, measure_pair
-from articulation_perception.pairs.modes import softmax
+from articulation_perception.pairs.modes import TEMPERATURE, softmax
 from articulation_perception.pairs.points import sample_parts
 from articulation_perception.part import Body, Box, Part
 from articulation_perception.view import NetworkView
@@ -43,7 +43,7 @@ def given_graph(
     if count > 1:
         answers = network(points)
         log_odds = np.where(np.eye(count, dtype=bool), -np.inf, answers.connected_logits)
-        parents, chances = best_forest(log_odds), softmax(np.pad(log_odds, ((0, 0), (0, 1))))
+        parents, chances = best_forest(log_odds), softmax(np.pad(log_odds / TEMPERATURE, ((0, 0), (0, 1))))
     step = max(1, round(frame.camera.width / MASK_WIDTH_PX))
     coarse = np.ascontiguousarray(indexed.index[step // 2 :: step, step // 2 :: step])
     parts, joints, bodies = [], [], []

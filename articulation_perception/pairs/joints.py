@@ -11,6 +11,8 @@ from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.pairs.contract import (
     FLOW_TRAVEL_SHARE,
     FLOW_TURN_RAD,
+    MIN_TRAVEL_FLOW,
+    MODES,
     TOKEN_STEP,
     Detail,
     PairMotions,
@@ -19,7 +21,7 @@ from articulation_perception.pairs.contract import (
     Summary,
 )
 from articulation_perception.pairs.flows import FLOW_METHODS
-from articulation_perception.pairs.modes import MODE_TYPES, softmax
+from articulation_perception.pairs.modes import MODE_TYPES, TEMPERATURE, softmax
 from articulation_perception.pairs.snapping import snapped
 
 MIN_PARENT_PROBABILITY = 0.8
@@ -52,7 +54,7 @@ def measure_pair(
     child, radius_m = pair[0], math.hypot(*pair[0].half_size_m)
     tokens_m = child.points_m[::TOKEN_STEP] - child.center_m
     fit = FLOW_METHODS[settings.flow_method]
-    motion = fit(tokens_m @ child.rotation / radius_m, answer.flow.astype(float))
+    motion = fit(tokens_m @ child.rotation / radius_m, _lengthened(answer))
     hinged, moves = motion.type is JointType.REVOLUTE, motion.type is not JointType.FIXED
     axis = child.rotation @ motion.axis
     if moves and settings.snap:
@@ -62,16 +64,17 @@ def measure_pair(
     origin = motion.origin if hinged else np.array([0, 0, child.half_size_m[2] / radius_m])
     origin_m = child.center_m + child.rotation @ origin * radius_m
 
-    chances = softmax(answer.mode_logits)
+    chances = softmax(answer.mode_logits / TEMPERATURE)
     types = dict(zip(JointType, (chances @ MODE_TYPES).clip(0, 1).tolist(), strict=True))
     of_type = chances * MODE_TYPES[:, list(JointType).index(motion.type)]
     side_probability = float(of_type.max() / max(of_type.sum(), 1e-30))
     flow_error, position_error = np.exp(
         answer.details[[Detail.LOG_FLOW_ERROR, Detail.LOG_POSITION_ERROR]].clip(-9, 2)
     ).tolist()
-    slip = flow_error / (FLOW_TURN_RAD if hinged or not moves else motion.travel)
+    length = FLOW_TURN_RAD if hinged or not moves else math.hypot(*answer.flow.mean(0), 1e-3)
+    slip = flow_error / length
     axis_error_rad = min(AXIS_ERROR_FLOOR_RAD + AXIS_ERROR_SCALE * slip, math.pi / 2)
-    origin_error_m = ORIGIN_ERROR_FLOOR_M + ORIGIN_ERROR_SCALE * slip * radius_m
+    origin_error_m = ORIGIN_ERROR_FLOOR_M + ORIGIN_ERROR_SCALE * min(slip, 1.0) * radius_m
     unseen_hinge = hinged and _hinge_unseen(child, axis, origin_m)
     if unseen_hinge:
         origin_error_m = max(origin_error_m, 2 * radius_m)
@@ -108,6 +111,16 @@ def measure_pair(
         doubts=tuple(doubt for doubt, holds in doubts.items() if holds),
         parent_probability=parent_probability,
     )
+
+
+def _lengthened(answer: PairMotions) -> Floats:
+    """Unsure of a slide's direction, FormNet shortens its flow, until it would pass for none."""
+    chances, flow = softmax(answer.mode_logits), answer.flow.astype(float)
+    slides = MODE_TYPES[:, list(JointType).index(JointType.PRISMATIC)]
+    if chances @ slides >= (chances @ MODE_TYPES).max() - 1e-9:
+        axis = MODES[(chances * slides).argmax()].axis
+        flow[:, axis] += max(0.0, MIN_TRAVEL_FLOW - math.hypot(*flow.mean(0)))
+    return flow
 
 
 def _hinge_unseen(child: PartPoints, axis: Floats, origin_m: Floats) -> bool:

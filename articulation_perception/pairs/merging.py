@@ -99,15 +99,20 @@ def agree(a: Joint, b: Joint) -> bool:
 
 
 def fused(formnet: Joint, detector: Joint) -> Joint:
-    """Of two joints that differ, the surer one, with a doubt if the other was sure too."""
+    """FormNet names parent and type. The detector may know the hinge better, or cast a doubt."""
+    doubts = []
     if agree(formnet, detector):
-        return formnet
-    best, other = sorted((formnet, detector), key=lambda joint: joint.sureness, reverse=True)
-    doubt = Doubt.SIDE_UNCLEAR if best.type is other.type else Doubt.TYPE_UNCLEAR
+        best = detector if detector.actionable and not formnet.actionable else formnet
+    elif formnet.type is not detector.type:
+        best, doubts = formnet, [Doubt.TYPE_UNCLEAR] * detector.actionable
+    else:
+        best, other = sorted((formnet, detector), key=lambda joint: -joint.sureness)
+        doubts = [Doubt.SIDE_UNCLEAR] * other.actionable
+    doubts += [doubt for doubt in formnet.doubts if doubt is Doubt.PARENT_UNCLEAR]
     return replace(
         best,
         parent=formnet.parent,
         child=formnet.child,
         parent_probability=formnet.parent_probability,
-        doubts=tuple(dict.fromkeys((*best.doubts, *[doubt] * other.actionable))),
+        doubts=tuple(dict.fromkeys((*best.doubts, *doubts))),
     )

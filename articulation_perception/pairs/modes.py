@@ -8,6 +8,8 @@ from articulation_perception.pairs.contract import MODES, Mode, PartPoints
 
 MIDDLE_SHARE = 0.45
 """A hinge nearer to the centre than this share of the box's reach goes through the middle."""
+TEMPERATURE = 2.0
+"""FormNet is surer than it is right on scenes that it has not seen. This softens its logits."""
 MODE_TYPES = np.array([[mode.type is kind for kind in JointType] for mode in MODES], float)
 
 

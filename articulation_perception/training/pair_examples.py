@@ -16,6 +16,7 @@ from articulation_perception.joint import JointType
 from articulation_perception.pairs.contract import (
     FLOW_TRAVEL_SHARE,
     FLOW_TURN_RAD,
+    MIN_TRAVEL_FLOW,
     MODES,
     TOKEN_STEP,
     TOKENS,
@@ -31,8 +32,6 @@ from articulation_perception.view import NetworkView
 
 USUAL_PARTS, MOST_PARTS = 7, 12
 """The cost grows with the square, so few examples have the most."""
-MIN_TRAVEL_FLOW = 0.12
-"""In radii. A button's true flow could not be told from none."""
 ATTEMPTS = 200
 OUTLINED_SHARE = {OUTLINED: 1.0, "room": 0.6}
 OTHER_OUTLINED_SHARE = 0.04
