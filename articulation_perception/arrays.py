@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import numpy as np
+import numpy as np  # noqa: F401 (named in a string, as NumPy 1.21 cannot subscript it)
 from numpy.typing import NDArray
 
 Array = NDArray[Any]

@@ -13,7 +13,7 @@ from articulation_perception.part import PartClass
 from articulation_perception.view import NetworkView
 
 MIN_AREA_NETWORK_PX = 30.0
-TWIN_OVERLAP = 0.5
+TWIN_OVERLAP = 0.4
 MIN_HANDLE_SHARE = 0.12
 
 

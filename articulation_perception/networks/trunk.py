@@ -79,14 +79,14 @@ class Trunk(nn.Module):
         last.bias = nn.Parameter(torch.tensor([-4.0] + [0.0] * 10))
 
     def _normalised(self, color_rgb: Tensor) -> Tensor:
-        return (color_rgb.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
+        return (color_rgb.float().permute(0, 3, 1, 2) - self.mean) / self.deviation
 
     def encode(self, color_rgb: Tensor) -> list[Tensor]:
         size = [side // 16 * encoder.PATCH_PX for side in color_rgb.shape[1:3]]
         return self.encoder(F.interpolate(self._normalised(color_rgb), size, mode="bilinear"))
 
     def forward(self, color_rgb: Tensor, taps: list[Tensor] | None = None) -> Features:
-        """From pictures (batch, height, width, 3) of 0 to 255; `taps` are `encode`'s, if at hand."""
+        """From pictures (batch, height, width, 3) of 0 to 255, and `encode` of them if at hand."""
         taps = taps or self.encode(color_rgb)
         pictures = self._normalised(color_rgb)
         grid = (pictures.shape[2] // 16, pictures.shape[3] // 16)

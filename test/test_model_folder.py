@@ -1,0 +1,89 @@
+import json
+import shutil
+
+import huggingface_hub
+import pytest
+
+from articulation_perception import model_folder
+from articulation_perception.errors import ModelError
+from articulation_perception.pipeline import Pipeline
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    def refuse(*_, **__):
+        raise ConnectionError("no route")
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+
+
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models") / "Modell für Küche"
+    model_folder.prepare("default", folder)
+    return folder
+
+
+@pytest.fixture
+def copy(prepared, tmp_path):
+    return shutil.copytree(prepared, tmp_path / "copy")
+
+
+def test_shipped_models_are_small_and_hold_no_pickle():
+    files = [path for path in model_folder.SHIPPED.rglob("*") if path.is_file()]
+    assert 1e6 < sum(path.stat().st_size for path in files) < 25e6
+    assert {path.suffix for path in files} <= {".json", ".md", ".onnx", ".safetensors", ".tsv"}
+
+
+def test_a_prepared_folder_runs_with_no_network_and_no_cache(
+    prepared, offline, frame, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    assert Pipeline(prepared).detect(frame, min_score=0).parts
+    assert not (tmp_path / "cache").exists()
+
+
+def test_a_failed_download_names_the_encoder_and_the_way_out(offline, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with pytest.raises(ModelError, match=r"facebook/dinov2-small.*prepare"):
+        model_folder.load("default")
+
+
+def test_a_damaged_cache_is_filled_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    weights = model_folder.load("default").folder / model_folder.WEIGHTS
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:1000])
+    model_folder.load("default")
+    assert weights.read_bytes() == whole
+
+
+@pytest.mark.parametrize("name", [model_folder.TRUNK, model_folder.WEIGHTS, model_folder.ENCODER])
+def test_a_truncated_file_is_named(copy, name):
+    (copy / name).write_bytes((copy / name).read_bytes()[:-1])
+    with pytest.raises(ModelError, match=f"{name}: truncated"):
+        model_folder.load(copy)
+
+
+@pytest.mark.parametrize("name", [model_folder.HEADS, model_folder.MANIFEST])
+def test_a_missing_file_is_named(copy, name):
+    (copy / name).unlink()
+    with pytest.raises(ModelError, match=f"{name}: No such file"):
+        model_folder.load(copy)
+
+
+def test_a_newer_format_is_refused(copy):
+    path = copy / model_folder.MANIFEST
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
+    with pytest.raises(ModelError, match="format 99"):
+        model_folder.load(copy)
+
+
+def test_an_unknown_name_lists_the_shipped_models():
+    with pytest.raises(ModelError, match=r"defualt: .*\(default"):
+        model_folder.load("defualt")
+
+
+def test_prepare_never_overwrites(copy):
+    with pytest.raises(ModelError, match="exists already"):
+        model_folder.prepare("default", copy)
