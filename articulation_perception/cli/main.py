@@ -22,6 +22,7 @@ COMMANDS = (
     "generate",
     "train",
     "export",
+    "calibrate",
 )
 
 _EXTRA_OF_MODULE = {

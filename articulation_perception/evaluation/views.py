@@ -27,7 +27,7 @@ def cropped(frame: Frame, center_px: Floats, share: float) -> Frame:
     camera = frame.camera
     full, principal = np.array([camera.width, camera.height]), np.array([camera.cx, camera.cy])
     size = np.clip(np.round(share * full), MIN_SIDE_PX, full).astype(int)
-    corner = np.clip(center_px - size / 2, np.floor(principal) - size + 1, np.ceil(principal) - 1)
+    corner = np.clip(center_px - size / 2, principal - 0.98 * size + 1, principal - 0.02 * size)
     x, y = np.clip(corner, 0, full - size).astype(int).tolist()
     width, height = size.tolist()
     window = np.s_[y : y + height, x : x + width]

@@ -16,7 +16,7 @@ from articulation_perception.part import Box, Part, PartClass
 from articulation_perception.sighting import Sighting
 
 MIN_TYPE_PROBABILITY = 0.8
-MIN_SIDE_PROBABILITY = 0.8
+MIN_SIDE_PROBABILITY = 0.85
 MAX_AXIS_ERROR_RAD = np.radians(15)
 MAX_ORIGIN_ERROR_M = 0.10
 PLAUSIBLE_SIDE_M = (0.03, 3.2)
@@ -90,7 +90,9 @@ def measure_joint(
     doubts = {
         Doubt.NO_DEPTH: surface.source is Source.GUESS,
         Doubt.HINGE_OUT_OF_VIEW: unseen_hinge,
-        Doubt.SIDE_UNCLEAR: min(side_probability, direction_probability) < MIN_SIDE_PROBABILITY,
+        # Nobody takes a room door's swing for granted; `swing_known` speaks for it.
+        Doubt.SIDE_UNCLEAR: side_probability < MIN_SIDE_PROBABILITY
+        or (direction_probability < MIN_SIDE_PROBABILITY and not part.room_door),
         Doubt.TYPE_UNCLEAR: max(hinged_chance, 1 - hinged_chance) < MIN_TYPE_PROBABILITY
         or (opens is Opens.OUT) != (seen.part_class is PartClass.DRAWER),
         Doubt.IMPRECISE: not plausible

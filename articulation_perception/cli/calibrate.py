@@ -1,0 +1,30 @@
+"""Fit a model folder's scores and error bounds to labelled frames that it was not trained on."""
+
+import argparse
+from pathlib import Path
+
+from articulation_perception import model_folder
+from articulation_perception.calibration import Calibration
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", type=Path, help=f"a folder, whose {model_folder.MANIFEST} is updated"
+    )
+    parser.add_argument(
+        "frames", type=Path, nargs="+", help="folders with a truth.json, or of such"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from articulation_perception.evaluation.calibrate import fit_calibration
+    from articulation_perception.evaluation.frames import RANKING_MIN_SCORE, evaluate_frames
+    from articulation_perception.pipeline import Pipeline
+
+    pipeline = Pipeline(arguments.model)
+    pipeline.calibration = Calibration()
+    found = evaluate_frames(arguments.frames, lambda f: pipeline.detect(f, RANKING_MIN_SCORE))
+    calibration = fit_calibration(found)
+    model_folder.write_manifest(arguments.model, calibration)
+    print(calibration)
+    return 0
