@@ -23,6 +23,7 @@ COMMANDS = (
     "train",
     "train-formnet",
     "export",
+    "calibrate",
 )
 
 _EXTRA_OF_MODULE = {
