@@ -42,7 +42,9 @@ def test_the_version_is_that_of_package_xml():
 
 def test_every_command_is_listed_and_none_imports_anything_heavy_for_help():
     modules = (ROOT / "articulation_perception" / "cli").glob("*.py")
-    assert {path.stem for path in modules if "def run(" in path.read_text()} == set(COMMANDS)
+    assert {
+        path.stem.replace("_", "-") for path in modules if "def run(" in path.read_text()
+    } == set(COMMANDS)
     imports = python("-X", "importtime", "-m", "articulation_perception", "--help").stderr
     imported = {line.rpartition(" ")[2] for line in imports.splitlines()}
     assert "numpy" in imported and not imported & {"torch", "mujoco", "rclpy", "openvino", "scipy"}

@@ -1,6 +1,7 @@
 """The network, its training and export, and the shipped weights on scenes they never saw."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -137,7 +138,7 @@ def test_the_paper_s_experiments_train_a_model_that_runs(drawn, tmp_path, capsys
 def test_a_model_without_formnet_detects_and_refuses_a_segmentation(scene, tmp_path):
     model = model_folder.load("default")
     model_folder.copy_detector(model, tmp_path)
-    (tmp_path / model_folder.ENCODER).symlink_to(model.folder / model_folder.ENCODER)
+    shutil.copy(model.folder / model_folder.ENCODER, tmp_path)
     model_folder.write_manifest(tmp_path, model.calibration)
     pipeline = Pipeline(tmp_path)
     assert not pipeline.detect(scene.frame).left_out

@@ -71,7 +71,7 @@ def test_a_failed_scene_is_reported_and_replaced(tmp_path, monkeypatch, caplog):
     ("options", "message"),
     [
         ({"count": 0}, "number of scenes"),
-        ({"count": 1, "views": "far"}, "mixed or near"),
+        ({"count": 1, "views": "far"}, "one of mixed, near"),
         ({"count": 1, "workers": 0}, "workers"),
     ],
 )

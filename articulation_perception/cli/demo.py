@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_model_options(parser)
     parser.set_defaults(folders=[SAMPLE_FOLDER], json=False, min_score=None, up="top")
+    parser.set_defaults(tree=None, urdf=None, semantic=False)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -59,10 +59,11 @@ def frames_with(file_name: str, folders: Sequence[Path]) -> list[Path]:
 
 
 def read_segmented(folder: Path) -> Segmented:
-    """A frame with parts.png and truth.json or, failing that, with the outlines of label.json."""
+    """A frame with parts.png and truth.json or, failing that, with outlines in a label file."""
     frame = read_frame(folder)
     if frame.segmentation is None:
-        return _outlined(frame, read_labels(folder / LABEL_FILE).parts)
+        name = LABEL_FILE if (folder / LABEL_FILE).exists() else TRUTH_FILE
+        return _outlined(frame, read_labels(folder / name).parts)
     labels, truth = frame.segmentation.labels, read_json_object(folder / TRUTH_FILE)
     if labels.shape != frame.depth_m.shape or labels.max() > 255:
         raise InputError(

@@ -43,7 +43,10 @@ def given_graph(
     if count > 1:
         answers = network(points)
         log_odds = np.where(np.eye(count, dtype=bool), -np.inf, answers.connected_logits)
-        parents, chances = best_forest(log_odds), softmax(np.pad(log_odds / TEMPERATURE, ((0, 0), (0, 1))))
+        parents, chances = (
+            best_forest(log_odds),
+            softmax(np.pad(log_odds / TEMPERATURE, ((0, 0), (0, 1)))),
+        )
     step = max(1, round(frame.camera.width / MASK_WIDTH_PX))
     coarse = np.ascontiguousarray(indexed.index[step // 2 :: step, step // 2 :: step])
     parts, joints, bodies = [], [], []

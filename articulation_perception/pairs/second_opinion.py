@@ -17,9 +17,10 @@ from articulation_perception.pairs.points import sample_parts
 from articulation_perception.segmentation import Segmentation
 from articulation_perception.view import NetworkView
 
-MOST_CHECKED = 4
+MOST_CHECKED = 2
 """Of a frame's actionable joints, least sure first. That bounds the time."""
-MIN_AGREEMENT = 0.05
+MIN_AGREEMENT = 0.01
+"""Of FormNet's unsoftened probability."""
 
 
 def second_opinion(frame: Frame, view: NetworkView, graph: Graph, network: PairNetwork) -> Graph:
