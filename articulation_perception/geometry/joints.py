@@ -16,7 +16,9 @@ from articulation_perception.part import Box, Part, PartClass
 from articulation_perception.sighting import Sighting
 
 MIN_TYPE_PROBABILITY = 0.8
-MIN_SIDE_PROBABILITY = 0.85
+MIN_SIDE_PROBABILITY = 0.95
+"""Doors between 0.85 and this were wrong one time in five; those above, one in forty."""
+MIN_DIRECTION_PROBABILITY = 0.85
 MAX_AXIS_ERROR_RAD = np.radians(15)
 MAX_ORIGIN_ERROR_M = 0.10
 PLAUSIBLE_SIDE_M = (0.03, 3.2)
@@ -92,7 +94,7 @@ def measure_joint(
         Doubt.HINGE_OUT_OF_VIEW: unseen_hinge,
         # Nobody takes a room door's swing for granted; `swing_known` speaks for it.
         Doubt.SIDE_UNCLEAR: side_probability < MIN_SIDE_PROBABILITY
-        or (direction_probability < MIN_SIDE_PROBABILITY and not part.room_door),
+        or (direction_probability < MIN_DIRECTION_PROBABILITY and not part.room_door),
         Doubt.TYPE_UNCLEAR: max(hinged_chance, 1 - hinged_chance) < MIN_TYPE_PROBABILITY
         or (opens is Opens.OUT) != (seen.part_class is PartClass.DRAWER),
         Doubt.IMPRECISE: not plausible
@@ -113,7 +115,7 @@ def measure_joint(
         axis_error_rad=axis_error_rad,
         origin_error_m=origin_error_m,
         side_probability=side_probability,
-        swing_known=direction_probability >= MIN_SIDE_PROBABILITY and not closed_room_door,
+        swing_known=direction_probability >= MIN_DIRECTION_PROBABILITY and not closed_room_door,
         position=opened,
         position_error=opened_error,
         lower_limit=0.0,
