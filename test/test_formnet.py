@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from cupboard import BODY, DOOR, DRAWER, HANDLE, cupboard
 from opengl import require_opengl
 
@@ -15,6 +16,7 @@ from articulation_perception.errors import InputError
 from articulation_perception.io.report import json_line
 from articulation_perception.io.segmented import read_segmented
 from articulation_perception.joint import JointType
+from articulation_perception.networks.formnet import FormNet, sample_colors
 from articulation_perception.pairs.contract import PartPoints
 from articulation_perception.pipeline import Pipeline
 from articulation_perception.scenes.generate import generate
@@ -22,13 +24,9 @@ from articulation_perception.scenes.links import flatten
 from articulation_perception.scenes.materials import Dice
 from articulation_perception.scenes.objects.stage import CATEGORIES, ROOM, compose_segmented
 from articulation_perception.segmentation import Omission, Segmentation
-
-torch = pytest.importorskip("torch")
-
-from articulation_perception.networks.formnet import FormNet, sample_colors  # noqa: E402
-from articulation_perception.training.loop import Schedule  # noqa: E402
-from articulation_perception.training.pair_examples import random_example  # noqa: E402
-from articulation_perception.training.pair_loop import PairTrainer  # noqa: E402
+from articulation_perception.training.loop import Schedule
+from articulation_perception.training.pair_examples import random_example
+from articulation_perception.training.pair_loop import PairTrainer
 
 
 @pytest.fixture(scope="module")
