@@ -67,6 +67,8 @@ def find(model: str | Path) -> Model:
 def load(model: str | Path) -> Model:
     """The model as a checked, self-contained folder: itself, or a completed copy in the cache."""
     found = find(model)
+    for name in _trained_files(found.has_formnet):
+        _check(found.folder / name, found.sha256[name])
     if not (found.folder / ENCODER).exists():
         key = hashlib.sha256("".join(found.sha256.values()).encode()).hexdigest()[:16]
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -74,8 +76,7 @@ def load(model: str | Path) -> Model:
         if any(_fault(copy.folder / name, sha256) for name, sha256 in copy.sha256.items()):
             _copy_complete(found, copy.folder)
         return copy
-    for name, sha256 in found.sha256.items():
-        _check(found.folder / name, sha256)
+    _check(found.folder / ENCODER, found.sha256[ENCODER])
     return found
 
 

@@ -87,6 +87,15 @@ def test_in_the_cpus_quickest_precision_outlines_stay_within_a_pixel(view, in_to
     assert (found.opens_logits.argmax(1) == in_torch.opens_logits.argmax(1)).all()
 
 
+@pytest.mark.parametrize("cause", ["not this network's weights", "header"])
+def test_foreign_or_damaged_weights_are_named(tmp_path, capsys, cause):
+    other = (model_folder.SHIPPED / "default" / model_folder.FORMNET_WEIGHTS).read_bytes()
+    (tmp_path / model_folder.WEIGHTS).write_bytes(other[:100] if cause == "header" else other)
+    assert main(["export", str(tmp_path)]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert model_folder.WEIGHTS in line and cause in line
+
+
 def test_the_untrained_encoder_equals_the_published_one():
     transformers = pytest.importorskip("transformers")
     from safetensors.torch import load_file

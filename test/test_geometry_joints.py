@@ -159,6 +159,11 @@ def test_a_close_rival_makes_a_joint_doubtful(rival, doubt):
     assert joint.doubts == (doubt,)
 
 
+def test_a_door_that_may_be_open_and_seen_from_inside_is_doubtful():
+    (joint,) = Panel(0).graph(flag_logits=np.array([-0.2, -9, -9, -9, -9])).joints
+    assert joint.doubts == (Doubt.SIDE_UNCLEAR,) and not joint.swing_known
+
+
 def test_a_closed_room_door_may_swing_either_way():
     panel = Panel(0)
     graph = panel.graph(flag_logits=panel.found.flag_logits + 18 * np.eye(5)[Flag.ROOM_DOOR])

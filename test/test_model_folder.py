@@ -72,6 +72,14 @@ def test_a_missing_file_is_named(copy, name):
         model_folder.load(copy)
 
 
+def test_a_damaged_folder_is_refused_though_the_cache_has_its_model(tmp_path):
+    folder = shutil.copytree(model_folder.SHIPPED / "default", tmp_path / "model")
+    model_folder.load(folder)
+    (folder / model_folder.WEIGHTS).write_bytes(b"cut")
+    with pytest.raises(ModelError, match="truncated"):
+        model_folder.load(folder)
+
+
 def test_a_newer_format_is_refused(copy):
     path = copy / model_folder.MANIFEST
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))

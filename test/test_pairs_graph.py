@@ -30,7 +30,7 @@ from articulation_perception.pairs.contract import MODES, Mode, PairMotions
 from articulation_perception.pairs.given import entry, given_graph
 from articulation_perception.pairs.indexing import index_parts
 from articulation_perception.pairs.joints import PairSettings
-from articulation_perception.pairs.merging import merged
+from articulation_perception.pairs.merging import fused, merged
 from articulation_perception.pairs.points import sample_parts
 from articulation_perception.pairs.second_opinion import second_opinion
 from articulation_perception.pairs.snapping import snapped
@@ -174,6 +174,20 @@ def test_a_door_that_is_given_without_its_body_keeps_its_id_and_gets_the_detecto
     part, joint = by_child(graph)[DOOR]
     assert (part.label, joint.type) == (DOOR, JointType.REVOLUTE)
     assert by_child(graph)[HANDLE][1].parent == DOOR
+
+
+def test_a_mask_of_two_fronts_is_their_body_and_not_the_larger_one(scene, detected):
+    given, indexed = graph_of(scene, 100 * np.isin(scene.labels, (DOOR, DRAWER, HANDLE)))
+    graph = merged(scene.frame, given, detected, indexed, fuse=True)
+    assert [joint.parent for joint in graph.joints] == [100, 100]
+    assert [body.id for body in graph.bodies] == [100]
+
+
+def test_opposite_directions_leave_a_doubt_unless_one_network_is_unsure(detected):
+    joint = detected.joints[0]
+    assert fused(replace(joint, axis=-joint.axis), joint).doubts == (Doubt.SIDE_UNCLEAR,)
+    settled = fused(replace(joint, axis=-joint.axis, swing_known=False), joint)
+    assert settled.actionable and settled.axis @ joint.axis > 0
 
 
 def test_two_sure_networks_that_differ_leave_a_doubt(scene, detected):

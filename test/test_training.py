@@ -8,6 +8,7 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from articulation_perception import model_folder
+from articulation_perception.calibration import Calibration
 from articulation_perception.cli.main import main
 from articulation_perception.contract import CLASSES, Opens
 from articulation_perception.errors import InputError
@@ -119,6 +120,9 @@ def test_train_writes_a_model_that_runs_and_refuses_another_recipe(tmp_path, fra
     command = ["train", str(tmp_path), "--synthetic-only", "--scenes", "2", "--batch-size", "1"]
     assert main([*command, "--steps", "1"]) == 0
     assert Pipeline(tmp_path / "model").detect(frame, min_score=0).parts
+    model_folder.write_manifest(tmp_path / "model", Calibration(score_slope=2))
+    assert main([*command, "--steps", "1"]) == 0
+    assert model_folder.find(tmp_path / "model").calibration.score_slope == 2
     assert main([*command, "--steps", "2"]) == 1
     assert "began with steps=1" in capsys.readouterr().err
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from articulation_perception import model_folder
 from articulation_perception.calibration import Calibration
+from articulation_perception.errors import ModelError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +22,10 @@ def run(arguments: argparse.Namespace) -> int:
     from articulation_perception.evaluation.frames import RANKING_MIN_SCORE, evaluate_frames
     from articulation_perception.pipeline import Pipeline
 
+    if not arguments.model.is_dir():
+        raise ModelError(
+            f"{arguments.model}: not a folder; `prepare` copies a shipped model to one"
+        )
     pipeline = Pipeline(arguments.model)
     pipeline.calibration = Calibration()
     found = evaluate_frames(arguments.frames, lambda f: pipeline.detect(f, RANKING_MIN_SCORE))

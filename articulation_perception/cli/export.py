@@ -5,7 +5,6 @@ from pathlib import Path
 
 from articulation_perception import model_folder
 from articulation_perception.calibration import Calibration
-from articulation_perception.errors import ModelError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,17 +12,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from safetensors import SafetensorError
-
     from articulation_perception.networks.export import export
 
     folder = arguments.folder
     has_manifest = (folder / model_folder.MANIFEST).exists()
     calibration = model_folder.find(folder).calibration if has_manifest else Calibration()
-    try:
-        export(folder, model_folder.encoder_file(folder))
-    except (FileNotFoundError, SafetensorError) as error:
-        raise ModelError(f"{folder / model_folder.WEIGHTS}: {error}") from error
+    export(folder, model_folder.encoder_file(folder))
     model_folder.write_manifest(folder, calibration)
     print(folder)
     return 0

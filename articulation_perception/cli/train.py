@@ -67,6 +67,11 @@ def run(arguments: argparse.Namespace) -> int:
     recipe = {name: getattr(arguments, name) for name in RECIPE}
     recipe |= {"real_pictures": len(real), "textures": arguments.textures is not None}
     keep_recipe(arguments.run_folder, recipe)
+    folder = arguments.run_folder / "model"
+    if (folder / model_folder.MANIFEST).exists():
+        # Writing it again would undo a calibration.
+        print(folder)
+        return 0
 
     rendered = []
     if arguments.scenes > 0:
@@ -87,7 +92,6 @@ def run(arguments: argparse.Namespace) -> int:
     trainer = Trainer(network, schedule, device, tune_encoder=device.type == "cuda")
     trained = trainer.run(examples, state_file, workers)
 
-    folder = arguments.run_folder / "model"
     folder.mkdir(exist_ok=True)
     trained.save_trained(folder / model_folder.WEIGHTS)
     export(folder, encoder_file)

@@ -76,6 +76,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{arguments.model}: has no FormNet to start from")
     recipe = {name: getattr(arguments, name) for name in RECIPE}
     keep_recipe(arguments.run_folder, recipe | {"frames": len(rendered), "real": len(real)})
+    folder = arguments.run_folder / "model"
+    if (folder / model_folder.MANIFEST).exists():
+        # Writing it again would undo a calibration.
+        print(folder)
+        return 0
 
     torch.manual_seed(arguments.seed)
     encoder_file = model_folder.encoder_file(model.folder)
@@ -92,7 +97,6 @@ def run(arguments: argparse.Namespace) -> int:
         workers=max(1, len(os.sched_getaffinity(0)) - 2) if device.type == "cuda" else 0,
     )
 
-    folder = arguments.run_folder / "model"
     model_folder.copy_detector(model, folder)
     trained.save(folder / model_folder.FORMNET_WEIGHTS)
     export_formnet(folder)

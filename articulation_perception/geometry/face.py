@@ -5,7 +5,7 @@ import numpy as np
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.contract import Opens
 from articulation_perception.frame import Frame
-from articulation_perception.geometry.outline import NEXT, grid_px
+from articulation_perception.geometry.outline import NEXT, grid_px, scatter
 from articulation_perception.geometry.plane import Plane, fit_plane, sample_depth
 from articulation_perception.part import Box
 
@@ -14,8 +14,7 @@ MIN_SIDE_M = 0.01
 OUTWARD = np.array([[0.0, 1, 0], [1, 0, 0], [0, -1, 0], [-1, 0, 0]])
 """For each edge, the direction from the face's centre to it, in the face's frame."""
 
-# A low-discrepancy pattern has no rows to fall in with those of a thin drawer's pixels.
-_SHARES = (np.arange(1, 601)[:, None] * (0.7548776662, 0.5698402910)) % 1
+_SHARES = scatter(600)
 _INSIDE = 0.06 + 0.88 * _SHARES
 
 

@@ -67,6 +67,10 @@ def measure_joint(
         positive_chance = seen.flag_probabilities[Flag.SLIDES_RIGHT]
     elif hinged and seen.says(Flag.OPEN):
         positive_chance = seen.flag_probabilities[Flag.TOWARD]
+    elif hinged:
+        # It may yet be wide open and seen from inside.
+        opened, toward = seen.flag_probabilities[[Flag.OPEN, Flag.TOWARD]]
+        positive_chance = 1 - opened * (1 - toward)
     direction_probability = float(max(positive_chance, 1 - positive_chance))
     closed_room_door = hinged and part.room_door and not seen.says(Flag.OPEN)
     if opens is Opens.SLIDE:
@@ -86,9 +90,7 @@ def measure_joint(
     plausible = (
         PLAUSIBLE_SIDE_M[0] < box.size_m[:2].min() and box.size_m.max() < PLAUSIBLE_SIDE_M[1]
     )
-    too_loose = axis_error_rad > MAX_AXIS_ERROR_RAD or (
-        hinged and origin_error_m > MAX_ORIGIN_ERROR_M
-    )
+    loose = too_loose(hinged, axis_error_rad, origin_error_m)
     doubts = {
         Doubt.NO_DEPTH: surface.source is Source.GUESS,
         Doubt.HINGE_OUT_OF_VIEW: unseen_hinge,
@@ -98,7 +100,7 @@ def measure_joint(
         Doubt.TYPE_UNCLEAR: max(hinged_chance, 1 - hinged_chance) < MIN_TYPE_PROBABILITY
         or (opens is Opens.OUT) != (seen.part_class is PartClass.DRAWER),
         Doubt.IMPRECISE: not plausible
-        or (too_loose and not unseen_hinge and surface.source is not Source.GUESS),
+        or (loose and not unseen_hinge and surface.source is not Source.GUESS),
     }
     opened, opened_error = _position(frame, seen, surface, box, opens, axis, origin_m)
     return Joint(
@@ -122,6 +124,10 @@ def measure_joint(
         upper_limit=max(opened, _typical_limit(opens, box)),
         doubts=tuple(doubt for doubt, holds in doubts.items() if holds),
     )
+
+
+def too_loose(hinged: bool, axis_error_rad: float, origin_error_m: float) -> bool:
+    return axis_error_rad > MAX_AXIS_ERROR_RAD or (hinged and origin_error_m > MAX_ORIGIN_ERROR_M)
 
 
 def _regressed_motion(seen: Sighting, axis: Floats, origin_m: Floats) -> tuple[Floats, Floats]:

@@ -71,6 +71,11 @@ def edges_out_of_view(outline_px: Floats, width: int, height: int, margin_px: fl
     return seen.all(-1).mean(0) < 0.4
 
 
+def scatter(count: int) -> Floats:
+    """Even points (count, 2) in the unit square, with no rows to fall in with those of pixels."""
+    return (np.arange(1, count + 1)[:, None] * (0.7548776662, 0.5698402910)) % 1
+
+
 def grid_px(outline_px: Floats, u: Floats, v: Floats) -> Floats:
     """Points (n, 2) at shares `u` across and `v` down the outline."""
     return np.stack([(1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v], axis=-1) @ outline_px

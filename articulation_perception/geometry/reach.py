@@ -4,6 +4,7 @@ import numpy as np
 
 from articulation_perception.arrays import Floats
 from articulation_perception.frame import Frame
+from articulation_perception.geometry.outline import scatter
 from articulation_perception.geometry.plane import sample_depth
 from articulation_perception.part import Box
 
@@ -14,7 +15,7 @@ CLEARANCE_M = 0.1
 STEP_M = 0.04
 PLAUSIBLE_REACH_M = (0.16, 0.85)
 MIN_POINTS_A_STEP = 2
-_SCATTER = (np.arange(1, 6001)[:, None] * (0.7548776662, 0.5698402910)) % 1
+_SCATTER = scatter(6000)
 
 
 def scattered_points_m(frame: Frame) -> Floats:

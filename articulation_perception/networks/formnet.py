@@ -8,12 +8,13 @@ own frame, so that a door looks alike from everywhere.
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from articulation_perception.networks import pair_geometry
 from articulation_perception.networks.trunk import COARSE
+from articulation_perception.networks.weights import fill, read_weights
 from articulation_perception.pairs.contract import MODES, Detail, PairMotions, PartPoints
 from articulation_perception.pairs.modes import MODE_TYPES
 
@@ -155,7 +156,7 @@ class FormNet(nn.Module):
     @classmethod
     def load(cls, path: Path) -> "FormNet":
         network = cls()
-        network.load_state_dict(load_file(path))
+        fill(network, read_weights(path), path)
         return network.eval()
 
 

@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors.torch import load_file, save
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from articulation_perception.contract import Detections, Flag
 from articulation_perception.networks import outlines
 from articulation_perception.networks.decoder import WIDTH, Decoder, Stage, mlp, with_outline
 from articulation_perception.networks.trunk import FINE, Features, Trunk
+from articulation_perception.networks.weights import fill, read_weights
 
 ENCODER_LAYERS = 12
 HANDLE_REACH = 2
@@ -105,9 +106,12 @@ class OpdFormer(nn.Module):
     def forward(self, color_rgb: Tensor, intrinsics: Tensor) -> Detections:
         return self.heads(self.trunk(color_rgb), intrinsics)
 
+    def published_names(self) -> set[str]:
+        return {f"trunk.encoder.{name}" for name in self.trunk.encoder.published_names()}
+
     def save_trained(self, path: Path) -> None:
         """Write all but the published encoder's weights, in half precision."""
-        published = {f"trunk.encoder.{name}" for name in self.trunk.encoder.published_names()}
+        published = self.published_names()
         trained = {
             name: tensor.detach().cpu().half().contiguous()
             for name, tensor in self.state_dict().items()
@@ -117,8 +121,8 @@ class OpdFormer(nn.Module):
 
     @classmethod
     def load(cls, trained_file: Path, encoder_file: Path) -> "OpdFormer":
-        trained = load_file(trained_file)
+        trained = read_weights(trained_file)
         network = cls(sum(name.endswith(".qkv.up") for name in trained))
         network.trunk.encoder.load_published(encoder_file)
-        network.load_state_dict(network.state_dict() | trained)
+        fill(network, trained, trained_file, network.published_names())
         return network.eval()

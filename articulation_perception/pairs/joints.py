@@ -25,6 +25,7 @@ from articulation_perception.pairs.modes import MODE_TYPES, TEMPERATURE, softmax
 from articulation_perception.pairs.snapping import snapped
 
 MIN_PARENT_PROBABILITY = 0.8
+MIN_SWING_PROBABILITY = 0.95
 MIN_MEASURED_SHARE = 0.1
 TYPICAL_SWING_RAD = 1.5
 # From the error that FormNet expects of its flow to bounds that hold nine times in ten.
@@ -68,6 +69,9 @@ def measure_pair(
     types = dict(zip(JointType, (chances @ MODE_TYPES).clip(0, 1).tolist(), strict=True))
     of_type = chances * MODE_TYPES[:, list(JointType).index(motion.type)]
     side_probability = float(of_type.max() / max(of_type.sum(), 1e-30))
+    direction_probability = max(opens_chance, 1 - opens_chance) if moves else 1.0
+    if motion.type is JointType.PRISMATIC:
+        side_probability *= direction_probability
     flow_error, position_error = np.exp(
         answer.details[[Detail.LOG_FLOW_ERROR, Detail.LOG_POSITION_ERROR]].clip(-9, 2)
     ).tolist()
@@ -82,9 +86,7 @@ def measure_pair(
     unit = (1.0 if hinged else radius_m) * moves
     position = unit * float(np.clip(answer.details[Detail.POSITION], 0, math.pi))
     travel = TYPICAL_SWING_RAD if hinged else motion.travel / FLOW_TRAVEL_SHARE
-    too_loose = axis_error_rad > limits.MAX_AXIS_ERROR_RAD or (
-        hinged and origin_error_m > limits.MAX_ORIGIN_ERROR_M
-    )
+    too_loose = limits.too_loose(hinged, axis_error_rad, origin_error_m)
     doubts = {
         Doubt.NO_DEPTH: child.summary[Summary.MEASURED_SHARE] < MIN_MEASURED_SHARE,
         Doubt.HINGE_OUT_OF_VIEW: unseen_hinge,
@@ -103,7 +105,7 @@ def measure_pair(
         axis_error_rad=axis_error_rad * moves,
         origin_error_m=origin_error_m if moves else ORIGIN_ERROR_FLOOR_M,
         side_probability=side_probability,
-        swing_known=not moves or abs(opens_chance - 0.5) > limits.MIN_SIDE_PROBABILITY - 0.5,
+        swing_known=direction_probability >= MIN_SWING_PROBABILITY,
         position=position,
         position_error=unit * POSITION_ERROR_SCALE * position_error,
         lower_limit=0.0,

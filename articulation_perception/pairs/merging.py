@@ -1,6 +1,7 @@
 """Joins the detector's parts to the graph of a segmentation."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -28,19 +29,27 @@ def merged(frame: Frame, given: Graph, detected: Graph, indexed: Indexed, fuse: 
     bodies = {body.id: body for body in given.bodies}
     free_ids, matched = unused_ids(indexed.taken_ids), set()
     loose: list[tuple[Part, Joint]] = []
+    shared = _overlaps(detected.parts, indexed)
+    held = Counter(
+        indexed.ids[inside.argmax()] for _, inside in shared if inside.max() >= MIN_INSIDE
+    )
     for part, joint, (overlaps, inside) in zip(
-        detected.parts, detected.joints, _overlaps(detected.parts, indexed), strict=True
+        detected.parts, detected.joints, shared, strict=True
     ):
         same, holder = (
             indexed.ids[shares.argmax()] if indexed.ids else 0 for shares in (overlaps, inside)
         )
-        if overlaps.max() > MIN_OVERLAP:
+        # A mask of a whole fridge is mostly its larger door, and still not that door.
+        furniture = same in bodies and held[same] > 1
+        if overlaps.max() > MIN_OVERLAP and not furniture:
             if same in matched:
                 continue
             matched.add(same)
             if same in parts:
                 parts[same] = _lent(parts[same], part)
                 joints[same] = fused(joints[same], joint) if fuse else joints[same]
+                if part.room_door and not joint.swing_known:
+                    joints[same] = replace(joints[same], swing_known=False)
             elif fuse:
                 # The segmentation has the door, and not what it hangs on.
                 loose.append((replace(part, id=same, label=bodies.pop(same).label), joint))
@@ -102,7 +111,10 @@ def fused(formnet: Joint, detector: Joint) -> Joint:
     """FormNet names parent and type. The detector may know the hinge better, or cast a doubt."""
     doubts = []
     if agree(formnet, detector):
-        best = detector if detector.actionable and not formnet.actionable else formnet
+        surer = detector.actionable and not (formnet.actionable and formnet.swing_known)
+        best = detector if surer else formnet
+        if formnet.swing_known and detector.swing_known and formnet.axis @ detector.axis < 0:
+            doubts = [Doubt.SIDE_UNCLEAR]
     elif formnet.type is not detector.type:
         best, doubts = formnet, [Doubt.TYPE_UNCLEAR] * detector.actionable
     else:

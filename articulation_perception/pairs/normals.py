@@ -5,6 +5,7 @@ import numpy as np
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.frame import Frame
+from articulation_perception.geometry.outline import scatter
 from articulation_perception.geometry.plane import MAX_DEPTH_M, MIN_DEPTH_M
 
 STEEPEST = 7.0
@@ -13,7 +14,7 @@ SQUARE_SIGMA_RAD = 0.12
 USUAL_PITCH_RAD = 0.4
 
 _PATCH = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)], np.float32)
-_SCATTER = (np.arange(1, 301)[:, None] * (0.7548776662, 0.5698402910)) % 1
+_SCATTER = scatter(300)
 _PITCH, _ROLL = np.radians(np.mgrid[-25:86:5, -16:17:4]).reshape(2, -1)
 _UPS = np.column_stack(
     [np.sin(_ROLL), -np.cos(_ROLL) * np.cos(_PITCH), -np.cos(_ROLL) * np.sin(_PITCH)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from articulation_perception.arrays import Floats
 from articulation_perception.frame import Frame
+from articulation_perception.geometry.neighbours import TRUSTED_SCORE
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.pairs.anchors import paint_surround, surround_px
@@ -26,7 +27,9 @@ MIN_AGREEMENT = 0.01
 def second_opinion(frame: Frame, view: NetworkView, graph: Graph, network: PairNetwork) -> Graph:
     """The same graph, with a doubt on each joint that FormNet finds unlikely. No number changes."""
     actionable = [i for i, joint in enumerate(graph.joints) if joint.actionable]
-    checked = sorted(actionable, key=lambda i: graph.joints[i].sureness)[:MOST_CHECKED]
+    # A lower `min_score` must not take the check away from the parts that were there.
+    actionable.sort(key=lambda i: (graph.parts[i].score < TRUSTED_SCORE, graph.joints[i].sureness))
+    checked = actionable[:MOST_CHECKED]
     if not checked:
         return graph
     labels = np.zeros(frame.depth_m.shape, np.uint8)
