@@ -24,7 +24,8 @@ from articulation_perception.pairs.flows import FLOW_METHODS
 from articulation_perception.pairs.modes import MODE_TYPES, TEMPERATURE, softmax
 from articulation_perception.pairs.snapping import snapped
 
-MIN_PARENT_PROBABILITY = 0.8
+MIN_PROBABILITY = 0.8
+"""Of the parent, the type, the side and the way that opens."""
 MIN_MEASURED_SHARE = 0.1
 TYPICAL_SWING_RAD = 1.5
 # From the error that FormNet expects of its flow to bounds that hold nine times in ten.
@@ -88,10 +89,10 @@ def measure_pair(
     doubts = {
         Doubt.NO_DEPTH: child.summary[Summary.MEASURED_SHARE] < MIN_MEASURED_SHARE,
         Doubt.HINGE_OUT_OF_VIEW: unseen_hinge,
-        Doubt.SIDE_UNCLEAR: side_probability < limits.MIN_SIDE_PROBABILITY,
-        Doubt.TYPE_UNCLEAR: types[motion.type] < limits.MIN_TYPE_PROBABILITY,
+        Doubt.SIDE_UNCLEAR: side_probability < MIN_PROBABILITY,
+        Doubt.TYPE_UNCLEAR: types[motion.type] < MIN_PROBABILITY,
         Doubt.IMPRECISE: moves and too_loose and not unseen_hinge,
-        Doubt.PARENT_UNCLEAR: parent_probability < MIN_PARENT_PROBABILITY,
+        Doubt.PARENT_UNCLEAR: parent_probability < MIN_PROBABILITY,
     }
     return Joint(
         parent=ids[1],
@@ -103,7 +104,7 @@ def measure_pair(
         axis_error_rad=axis_error_rad * moves,
         origin_error_m=origin_error_m if moves else ORIGIN_ERROR_FLOOR_M,
         side_probability=side_probability,
-        swing_known=not moves or abs(opens_chance - 0.5) > limits.MIN_SIDE_PROBABILITY - 0.5,
+        swing_known=not moves or abs(opens_chance - 0.5) > MIN_PROBABILITY - 0.5,
         position=position,
         position_error=unit * POSITION_ERROR_SCALE * position_error,
         lower_limit=0.0,
