@@ -24,7 +24,8 @@ from articulation_perception.pairs.flows import FLOW_METHODS
 from articulation_perception.pairs.modes import MODE_TYPES, TEMPERATURE, softmax
 from articulation_perception.pairs.snapping import snapped
 
-MIN_PARENT_PROBABILITY = 0.8
+MIN_PROBABILITY = 0.8
+"""Of the parent, the type and the side."""
 MIN_SWING_PROBABILITY = 0.95
 MIN_MEASURED_SHARE = 0.1
 TYPICAL_SWING_RAD = 1.5
@@ -70,7 +71,8 @@ def measure_pair(
     of_type = chances * MODE_TYPES[:, list(JointType).index(motion.type)]
     side_probability = float(of_type.max() / max(of_type.sum(), 1e-30))
     direction_probability = max(opens_chance, 1 - opens_chance) if moves else 1.0
-    if motion.type is JointType.PRISMATIC:
+    swing_known, slides = direction_probability >= MIN_SWING_PROBABILITY, moves and not hinged
+    if slides:
         side_probability *= direction_probability
     flow_error, position_error = np.exp(
         answer.details[[Detail.LOG_FLOW_ERROR, Detail.LOG_POSITION_ERROR]].clip(-9, 2)
@@ -90,10 +92,10 @@ def measure_pair(
     doubts = {
         Doubt.NO_DEPTH: child.summary[Summary.MEASURED_SHARE] < MIN_MEASURED_SHARE,
         Doubt.HINGE_OUT_OF_VIEW: unseen_hinge,
-        Doubt.SIDE_UNCLEAR: side_probability < limits.MIN_SIDE_PROBABILITY,
-        Doubt.TYPE_UNCLEAR: types[motion.type] < limits.MIN_TYPE_PROBABILITY,
+        Doubt.SIDE_UNCLEAR: side_probability < MIN_PROBABILITY or (slides and not swing_known),
+        Doubt.TYPE_UNCLEAR: types[motion.type] < MIN_PROBABILITY,
         Doubt.IMPRECISE: moves and too_loose and not unseen_hinge,
-        Doubt.PARENT_UNCLEAR: parent_probability < MIN_PARENT_PROBABILITY,
+        Doubt.PARENT_UNCLEAR: parent_probability < MIN_PROBABILITY,
     }
     return Joint(
         parent=ids[1],
@@ -105,7 +107,7 @@ def measure_pair(
         axis_error_rad=axis_error_rad * moves,
         origin_error_m=origin_error_m if moves else ORIGIN_ERROR_FLOOR_M,
         side_probability=side_probability,
-        swing_known=direction_probability >= MIN_SWING_PROBABILITY,
+        swing_known=swing_known,
         position=position,
         position_error=unit * POSITION_ERROR_SCALE * position_error,
         lower_limit=0.0,
