@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from opengl import require_opengl
 
 from articulation_perception.cli.main import main
 from articulation_perception.io.urdf import urdf
@@ -13,7 +14,10 @@ from articulation_perception.streams.axes import rotated
 
 
 def posed(text, positions):
-    mujoco = pytest.importorskip("mujoco")
+    # MuJoCo picks its OpenGL as it is first imported, and later tests draw with it.
+    require_opengl()
+    import mujoco
+
     model = mujoco.MjModel.from_xml_string(text)
     data = mujoco.MjData(model)
     for name, position in positions.items():
