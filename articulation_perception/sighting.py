@@ -62,18 +62,24 @@ def sightings(
     logits = found.class_logits.astype(float)
     odds = np.logaddexp.reduce(logits[:, :-1], axis=1) - logits[:, -1]
     scores = _sigmoid(calibration.score_slope * odds + calibration.score_offset)
-    kept: list[Sighting] = []
-    for index in np.argsort(-scores, kind="stable"):
+    low_px, high_px = found.outline_px.min(1), found.outline_px.max(1)
+    touching = (low_px[:, None] < high_px).all(-1) & (high_px[:, None] > low_px).all(-1)
+    kept: dict[int, Sighting] = {}
+    for index in np.argsort(-scores, kind="stable").tolist():
         if not scores[index] >= min_score:
             break
+        outline_px = found.outline_px[index]
+        rivals = (found.outline_px[other] for other in kept if touching[index, other])
+        if any(outline.overlap(outline_px, rival_px) > TWIN_OVERLAP for rival_px in rivals):
+            continue
         one = Detections(*(column[index] for column in found))
         finite = all(np.isfinite(column).all() for column in one)
-        if not finite or outline.area_px(one.outline_px) < MIN_AREA_NETWORK_PX:
+        if not finite or outline.area_px(outline_px) < MIN_AREA_NETWORK_PX:
             continue
         sighting = _sighting(one, float(scores[index]), view, camera, calibration)
-        if sighting.bounds_px.any() and not any(_twins(sighting, other) for other in kept):
-            kept.append(sighting)
-    return kept
+        if sighting.bounds_px.any():
+            kept[index] = sighting
+    return list(kept.values())
 
 
 def _sighting(
@@ -112,11 +118,6 @@ def _handle(one: Detections, view: NetworkView) -> HandleSighting:
     )
     standoff_m = float(np.clip(standoff_dm / 10, 0.0, 0.08))
     return HandleSighting(view.pixels(one.handle_px), view.to_picture @ half_px, standoff_m)
-
-
-def _twins(a: Sighting, b: Sighting) -> bool:
-    apart = (a.bounds_px[:2] > b.bounds_px[2:]).any() or (b.bounds_px[:2] > a.bounds_px[2:]).any()
-    return not apart and outline.overlap(a.outline_px, b.outline_px) > TWIN_OVERLAP
 
 
 def _sigmoid(logits: Floats) -> Floats:
