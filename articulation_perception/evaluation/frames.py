@@ -15,11 +15,12 @@ from articulation_perception.evaluation.degrade import DEGRADATIONS, degraded
 from articulation_perception.evaluation.failures import failures_by_kind
 from articulation_perception.evaluation.figures import all_figures
 from articulation_perception.evaluation.matching import Find, Hit, JudgedFrame, match
-from articulation_perception.evaluation.truth import TRUTH_FILE, Truth, read_truth
+from articulation_perception.evaluation.truth import Truth, read_truth
 from articulation_perception.frame import UP_CAMERA, Frame
 from articulation_perception.graph import Graph
 from articulation_perception.io.files import naming
 from articulation_perception.io.frames import FRAME_FILES, frame_name, read_frame
+from articulation_perception.io.segmented import TRUTH_FILE
 
 # Average precision needs the doubtful finds too, so detectors should report down to this score.
 RANKING_MIN_SCORE = 0.05

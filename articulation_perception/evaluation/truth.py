@@ -12,8 +12,6 @@ from articulation_perception.io.files import naming, read_json_object
 from articulation_perception.joint import JointType
 from articulation_perception.part import PartClass
 
-TRUTH_FILE = "truth.json"
-
 _EDGES = ("top", "right", "bottom", "left")
 
 

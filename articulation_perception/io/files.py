@@ -13,8 +13,8 @@ MAX_JSON_BYTES = 1_000_000
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Turns what goes wrong with a file into one InputError that starts with its path."""
+def naming(path: Path | str) -> Iterator[None]:
+    """Turns what goes wrong with a file or topic into one InputError that starts with its name."""
     try:
         yield
     except OSError as error:

@@ -9,6 +9,7 @@ from rclpy.node import Node
 
 from articulation_perception.errors import ArticulationError
 from articulation_perception.graph import Graph
+from articulation_perception.io.files import naming
 from articulation_perception.ros.detector import Detector
 from articulation_perception.ros.health import PATIENCE_S, Health, Rate
 from articulation_perception.ros.inputs import Inputs, Pair
@@ -16,7 +17,7 @@ from articulation_perception.ros.outputs import Outputs
 from articulation_perception.ros.parameters import Settings
 from articulation_perception.ros.requests import Requests
 from articulation_perception.ros.worker import NewestWorker
-from articulation_perception.streams.framing import Shot, naming
+from articulation_perception.streams.framing import Shot
 from articulation_perception.streams.given_ids import GivenIds
 from articulation_perception.streams.pairing import stamp_ns
 

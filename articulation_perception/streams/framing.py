@@ -1,8 +1,7 @@
 """Turns a camera's messages into the pinhole frame with aligned depth that the pipeline wants."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +12,7 @@ from articulation_perception.arrays import Floats
 from articulation_perception.errors import InputError
 from articulation_perception.frame import UP_CAMERA, Camera, Frame
 from articulation_perception.graph import Graph
+from articulation_perception.io.files import naming
 from articulation_perception.segmentation import Segmentation
 from articulation_perception.streams import images
 from articulation_perception.streams.axes import R_BODY_OPTICAL, rotated
@@ -177,12 +177,3 @@ def _axes(frame_id: str, settings: CameraSettings) -> str:
 def _frame_id(message: Any) -> str:
     # Recordings from ROS 1 may have a leading slash, which tf2 refuses.
     return message.header.frame_id.lstrip("/")
-
-
-@contextmanager
-def naming(source: str) -> Iterator[None]:
-    """Starts the message of an InputError with where it comes from."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error

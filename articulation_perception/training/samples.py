@@ -13,9 +13,9 @@ from articulation_perception.geometry.face import face_box, plane_inside
 from articulation_perception.geometry.outline import area_px, cut_to_picture, edges_out_of_view
 from articulation_perception.io import frames
 from articulation_perception.io.labels import Labels, PartLabel, read_labels
+from articulation_perception.io.segmented import LABEL_FILE
 from articulation_perception.part import PartClass
 
-LABELS = "label.json"
 MASKS = "masks.png"
 PHOTO_FOCAL = 0.9
 """Of a photo's longer side. Only augmentation uses this guess, never a target."""
@@ -35,16 +35,18 @@ class Sample:
 def find_label_files(folder: Path) -> list[Path]:
     """Those of the frame folders in `folder`, and of its photos, NAME.jpg with NAME.json."""
     photos = (path.with_suffix(".json") for path in folder.glob("*.jpg"))
-    found = sorted([*folder.glob(f"[!.]*/{LABELS}"), *(path for path in photos if path.exists())])
+    found = sorted(
+        [*folder.glob(f"[!.]*/{LABEL_FILE}"), *(path for path in photos if path.exists())]
+    )
     if not found:
-        raise InputError(f"{folder}: holds neither */{LABELS} nor NAME.jpg with NAME.json")
+        raise InputError(f"{folder}: holds neither */{LABEL_FILE} nor NAME.jpg with NAME.json")
     return found
 
 
 def load_sample(label_file: Path) -> Sample:
     labels, folder = read_labels(label_file), label_file.parent
     parts = labels.parts
-    if label_file.name != LABELS:
+    if label_file.name != LABEL_FILE:
         color_rgb = frames.read_color(label_file.with_suffix(".jpg"))
         height, width = color_rgb.shape[:2]
         focal = PHOTO_FOCAL * max(width, height)
