@@ -30,6 +30,7 @@ setup(
     ],
     extras_require={
         "train": ["mujoco", "onnx", "onnxscript", "scipy", "torch"],
+        "view": ["open3d"],
         "bench": ["torch", "transformers"],
         "dev": ["mypy", "pytest", "ruff"],
     },

@@ -55,8 +55,10 @@ def find(model: str | Path) -> Model:
             raise ModelError(
                 f"{path}: format {manifest['format']}, but this version reads {FORMAT_VERSION}"
             )
-        names = (*_trained_files(FORMNET in manifest["sha256"]), ENCODER)
-        sha256 = {name: manifest["sha256"][name] for name in names}
+        listed = manifest["sha256"]
+        sha256 = {name: listed[name] for name in _trained_files(FORMNET in listed)}
+        if ENCODER in listed:
+            sha256[ENCODER] = listed[ENCODER]
         return Model(folder, sha256, Calibration(**manifest["calibration"]))
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror}") from error
@@ -69,6 +71,8 @@ def load(model: str | Path) -> Model:
     found = find(model)
     for name in _trained_files(found.has_formnet):
         _check(found.folder / name, found.sha256[name])
+    if ENCODER not in found.sha256:
+        return found
     if not (found.folder / ENCODER).exists():
         key = hashlib.sha256("".join(found.sha256.values()).encode()).hexdigest()[:16]
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -94,12 +98,13 @@ def copy_detector(model: Model, target: Path) -> None:
         shutil.copyfile(model.folder / name, target / name)
 
 
-def write_manifest(folder: Path, calibration: Calibration) -> None:
+def write_manifest(folder: Path, calibration: Calibration, with_encoder: bool = True) -> None:
+    """`with_encoder` says that the graphs read the published DINOv2's weights."""
     names = _trained_files((folder / FORMNET_WEIGHTS).exists())
     sha256 = {name: _sha256(folder / name) for name in names}
     manifest = {
         "format": FORMAT_VERSION,
-        "sha256": sha256 | {ENCODER: ENCODER_SHA256},
+        "sha256": sha256 | ({ENCODER: ENCODER_SHA256} if with_encoder else {}),
         "calibration": asdict(calibration),
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")

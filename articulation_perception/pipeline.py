@@ -3,12 +3,11 @@
 import time
 from itertools import count
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from articulation_perception import model_folder
-from articulation_perception.arrays import Array, Floats
+from articulation_perception.arrays import Floats
 from articulation_perception.calibration import Calibration
 from articulation_perception.contract import Detections
 from articulation_perception.errors import InputError
@@ -18,12 +17,12 @@ from articulation_perception.geometry.joints import measure_joint, measure_part
 from articulation_perception.geometry.neighbours import steadied
 from articulation_perception.geometry.surface import find_surface
 from articulation_perception.graph import Graph
-from articulation_perception.pairs.contract import PairMotions, PartPoints
 from articulation_perception.pairs.given import given_graph
 from articulation_perception.pairs.indexing import Indexed, index_parts
 from articulation_perception.pairs.joints import PairSettings
 from articulation_perception.pairs.merging import merged
 from articulation_perception.pairs.second_opinion import second_opinion
+from articulation_perception.runtime.backends import open_backend
 from articulation_perception.sighting import sightings
 from articulation_perception.view import NetworkView
 
@@ -32,28 +31,20 @@ PLAUSIBLE_DEPTH_M = (0.02, 40.0)
 """A frame's median depth beyond these is in another unit."""
 
 
-class Backend(Protocol):
-    name: str
-
-    def __call__(self, color_rgb: Array, intrinsics: Floats) -> Detections:
-        """The arrays may be overwritten by the next call."""
-
-    def pairs(self, parts: PartPoints) -> PairMotions:
-        """FormNet, on the picture of the last call."""
-
-
 class Pipeline:
     """Finds parts and their joints. One instance serves one thread at a time."""
 
     def __init__(
-        self, model: str | Path = "default", threads: int = 0, second_opinion: bool = True
+        self,
+        model: str | Path = "default",
+        threads: int = 0,
+        second_opinion: bool = True,
+        backend: str = "auto",
     ) -> None:
         """`model` is a shipped model's name or a folder; 0 `threads` takes every core.
 
         With `second_opinion`, FormNet checks the detector's joints in frames with no segmentation.
         """
-        from articulation_perception.runtime.openvino_cpu import OpenVinoBackend
-
         if threads < 0:
             raise InputError(f"threads must be 0 or more, not {threads}")
         loaded = model_folder.load(model)
@@ -63,7 +54,7 @@ class Pipeline:
         self._has_formnet = loaded.has_formnet
         self.stage_times_s: dict[str, float] = {}
         """Of the last frame."""
-        self._network: Backend = OpenVinoBackend(loaded, threads)
+        self._network, self.backend_reason = open_backend(backend, loaded, threads)
 
     @property
     def backend(self) -> str:

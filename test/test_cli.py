@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from articulation_perception.cli import detect
-from articulation_perception.cli.main import COMMANDS, main
+from articulation_perception.cli.main import main
+from articulation_perception.cli.modules import modules_with
 from articulation_perception.errors import ModelError
 from articulation_perception.frame import UP_CAMERA
 from articulation_perception.io.frames import read_color
@@ -43,8 +44,10 @@ def test_the_version_is_that_of_package_xml():
 def test_every_command_is_listed_and_none_imports_anything_heavy_for_help():
     modules = (ROOT / "articulation_perception" / "cli").glob("*.py")
     assert {
-        path.stem.replace("_", "-") for path in modules if "def run(" in path.read_text()
-    } == set(COMMANDS)
+        path.stem.rstrip("_").replace("_", "-")
+        for path in modules
+        if "def run(" in path.read_text()
+    } == set(modules_with("run"))
     imports = python("-X", "importtime", "-m", "articulation_perception", "--help").stderr
     imported = {line.rpartition(" ")[2] for line in imports.splitlines()}
     assert "numpy" in imported and not imported & {"torch", "mujoco", "rclpy", "openvino", "scipy"}
@@ -102,7 +105,7 @@ def test_detect_prints_a_table_and_passes_its_options_on(command, stand_in, fold
     status, out, err = command("detect", folder, *settings)
     assert (status, out[0], err) == (0, str(folder), [])
     assert [line.split()[1] for line in out[2:] if line] == ["door"]
-    assert stand_in.settings == [{"model": "mine", "threads": 3}]
+    assert stand_in.settings == [{"model": "mine", "threads": 3, "backend": "auto"}]
     assert stand_in.frames[0].up_camera == UP_CAMERA["left"]
 
 

@@ -30,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     pipeline.calibration = Calibration()
     found = evaluate_frames(arguments.frames, lambda f: pipeline.detect(f, RANKING_MIN_SCORE))
     calibration = fit_calibration(found)
-    model_folder.write_manifest(arguments.model, calibration)
+    with_encoder = model_folder.ENCODER in model_folder.find(arguments.model).sha256
+    model_folder.write_manifest(arguments.model, calibration, with_encoder)
     print(calibration)
     return 0

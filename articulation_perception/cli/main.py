@@ -5,31 +5,17 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 from articulation_perception.cli.console import PROGRAM, report_error
+from articulation_perception.cli.modules import modules_with
 from articulation_perception.cli.version import version
 from articulation_perception.errors import ArticulationError
-
-# Each is a module here, with a docstring, `add_arguments(parser)` and `run(arguments)`.
-COMMANDS = (
-    "demo",
-    "detect",
-    "evaluate",
-    "bench",
-    "doctor",
-    "prepare",
-    "generate",
-    "train",
-    "train-formnet",
-    "export",
-    "calibrate",
-)
 
 _EXTRA_OF_MODULE = {
     "mujoco": "train",
     "onnx": "train",
     "onnxscript": "train",
+    "open3d": "view",
     "scipy": "train",
     "torch": "train",
     "transformers": "bench",
@@ -68,8 +54,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=PROGRAM, description=__doc__)
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {version()}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        module = import_module(f"{__package__}.{name.replace('-', '_')}")
+    for name, module in modules_with("run").items():
         about = module.__doc__ or ""
         command = commands.add_parser(name, help=about.partition("\n")[0], description=about)
         module.add_arguments(command)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from articulation_perception.frame import UP_CAMERA
+from articulation_perception.runtime.backends import BACKENDS
 
 if TYPE_CHECKING:
     from articulation_perception.pipeline import Pipeline
@@ -29,6 +30,12 @@ def between(low: _Number, high: _Number) -> Callable[[str], _Number]:
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", default="default", metavar="NAME", help="a shipped model, or a model folder"
+    )
+    parser.add_argument(
+        "--backend",
+        choices=BACKENDS,
+        default="auto",
+        help="what runs the networks (default: auto, the fastest that works)",
     )
     parser.add_argument(
         "--threads",
@@ -62,7 +69,7 @@ def add_frame_options(parser: argparse.ArgumentParser) -> None:
 def load_pipeline(arguments: argparse.Namespace) -> "Pipeline":
     from articulation_perception.pipeline import Pipeline
 
-    pipeline = Pipeline(model=arguments.model, threads=arguments.threads)
+    pipeline = Pipeline(model=arguments.model, threads=arguments.threads, backend=arguments.backend)
     pipeline.second_opinion = not arguments.no_second_opinion
     return pipeline
 
