@@ -1,14 +1,16 @@
 """The network, its training and export, and the shipped weights on scenes they never saw."""
 
+# ruff: noqa: E402
 import json
 import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from cupboard import BODY, DOOR, DRAWER, HANDLE, cupboard
 from opengl import require_opengl
+
+torch = pytest.importorskip("torch")
 
 from articulation_perception import model_folder
 from articulation_perception.cli.main import main
@@ -26,7 +28,7 @@ from articulation_perception.scenes.objects.stage import CATEGORIES, ROOM, compo
 from articulation_perception.segmentation import Omission, Segmentation
 from articulation_perception.training.loop import Schedule
 from articulation_perception.training.pair_examples import random_example
-from articulation_perception.training.pair_loop import PairTrainer
+from articulation_perception.training.pair_trainer import PairTrainer
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +118,9 @@ def test_every_term_of_the_loss_falls(batch):
     torch.manual_seed(0)
     colors = sample_colors(coarse_noise(2), batch.parts.picture_xy[:2])
     few = type(batch)(colors, *(type(g)(*(c[:2] for c in g)) for g in (batch.parts, batch.motions)))
-    trainer = PairTrainer(FormNet(), Schedule(40, 2, 1e-3), torch.device("cpu"), with_flow=True)
+    trainer = PairTrainer(
+        FormNet(), Schedule(40, 2, 1e-3), torch.device("cpu"), torch.nn.Identity()
+    )
     first, *_, last = (trainer.learn(few) for _ in range(40))
     assert [name for name in first if not last[name] < first[name]] == []
 

@@ -19,9 +19,10 @@ from articulation_perception.part import PartClass
 from articulation_perception.pipeline import Pipeline
 from articulation_perception.training.augment import random_view
 from articulation_perception.training.data import Examples, batches
-from articulation_perception.training.loop import Schedule, Trainer
+from articulation_perception.training.loop import Schedule
 from articulation_perception.training.samples import load_sample
 from articulation_perception.training.targets import example
+from articulation_perception.training.trainer import Trainer
 
 CPU = torch.device("cpu")
 

@@ -1,10 +1,91 @@
-"""The settings that a resumed training run must share with its start."""
+"""What the training commands share: their options, and the folder of a run."""
 
+import argparse
 import json
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from articulation_perception import model_folder
+from articulation_perception.cli.options import between
 from articulation_perception.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
+
+    from articulation_perception.training.loop import Data, Loop, Network, Schedule
+
+SHARED = ("steps", "minutes", "batch_size", "learning_rate", "seed")
+COUNT = between(1, 10**9)
+SHARE = between(0.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Defaults:
+    steps: int
+    learning_rate: float
+    gpu_batch_size: int
+    cpu_batch_size: int
+
+
+def add_run_options(parser: argparse.ArgumentParser, defaults: Defaults) -> None:
+    add = parser.add_argument
+    sizes = f"{defaults.gpu_batch_size} on a GPU, {defaults.cpu_batch_size} on a CPU"
+    add("run_folder", metavar="FOLDER", type=Path, help="for the training state and the model")
+    add("--steps", type=COUNT, help=f"(default: {defaults.steps})")
+    add(
+        "--minutes",
+        type=between(1e-3, 1e6),
+        help="end sooner if need be, fitting the schedule to this time",
+    )
+    add("--batch-size", type=COUNT, help=f"(default: {sizes})")
+    add("--learning-rate", type=between(1e-9, 1.0), help=f"(default: {defaults.learning_rate})")
+    add("--seed", type=between(0, 2**32), default=0, help="(default: %(default)s)")
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    device: "torch.device"
+    schedule: "Schedule"
+
+    def train(self, trainer: "Loop[Network, Data, Any]", examples: "Data") -> "Network":
+        workers = max(1, len(os.sched_getaffinity(0)) - 2) if self.device.type == "cuda" else 0
+        return trainer.run(examples, self.folder / "state.safetensors", workers)
+
+    def make_model(self, write: Callable[["Run", Path], None]) -> Path:
+        """Have `write` fill the run's model folder and end with its manifest, unless it did."""
+        folder = self.folder / "model"
+        # Writing it again would undo a calibration.
+        if not (folder / model_folder.MANIFEST).exists():
+            folder.mkdir(exist_ok=True)
+            write(self, folder)
+        return folder
+
+
+def begin_run(arguments: argparse.Namespace, defaults: Defaults, recipe: dict[str, Any]) -> Run:
+    """Begin or resume a run. `recipe` is what must stay the same, beside the shared options."""
+    import torch
+
+    from articulation_perception.training.loop import Schedule
+
+    on_gpu = torch.cuda.is_available()
+    if on_gpu:
+        torch.set_float32_matmul_precision("high")
+        torch.backends.cudnn.benchmark = True
+    schedule = Schedule(
+        arguments.steps or defaults.steps,
+        arguments.batch_size or (defaults.gpu_batch_size if on_gpu else defaults.cpu_batch_size),
+        arguments.learning_rate or defaults.learning_rate,
+        60 * (arguments.minutes or math.inf),
+    )
+    settings = vars(arguments) | vars(schedule)
+    keep_recipe(arguments.run_folder, {name: settings[name] for name in SHARED} | recipe)
+    torch.manual_seed(arguments.seed)
+    return Run(arguments.run_folder, torch.device("cuda" if on_gpu else "cpu"), schedule)
 
 
 def keep_recipe(run_folder: Path, recipe: dict[str, Any]) -> None:

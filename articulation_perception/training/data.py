@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -19,6 +19,8 @@ from articulation_perception.training.targets import Example, random_example
 RARE_WEIGHT = 2.5
 """How much more often a real picture with a lid or an open part is drawn."""
 MAX_CACHED = 2000
+
+_Row = TypeVar("_Row")
 
 _load_cached = cache(load_sample)
 
@@ -50,8 +52,8 @@ class Examples(Dataset[Example]):
 
 
 def batches(
-    examples: Examples, size: int, first_step: int, workers: int, device: torch.device
-) -> Iterator[Example]:
+    examples: Dataset[_Row], size: int, first_step: int, workers: int, device: torch.device
+) -> Iterator[_Row]:
     cv2.setNumThreads(0)
     loader = DataLoader(
         examples,

@@ -1,29 +1,27 @@
-"""The training loop. It saves its whole state as it goes, and continues from that."""
+"""The training loop of every network. It saves its whole state as it goes, and continues."""
 
 import math
 import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch import Tensor
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch import Tensor, nn
 from tqdm import tqdm
 
-from articulation_perception.networks.opdformer import OpdFormer
-from articulation_perception.networks.trunk import Features
-from articulation_perception.training.data import Examples, batches
-from articulation_perception.training.losses import losses
-from articulation_perception.training.optimizer import Optimizer
-from articulation_perception.training.replay import Replay
-from articulation_perception.training.targets import Example
+from articulation_perception.training.optimizer import Adam, Optimizer
 
 WARM_UP = 0.04
 SAVE_EVERY_S = 60.0
-MAX_STEP_S = 5.0
-AVERAGED_SHARE = 0.08
+MAX_FIRST_STEP_S = 5.0
+
+Network = TypeVar("Network", bound=nn.Module)
+Data = TypeVar("Data")
+Batch = TypeVar("Batch")
 
 
 @dataclass(frozen=True)
@@ -43,71 +41,78 @@ class Schedule:
         return self.learning_rate * warm * (0.51 + 0.49 * math.cos(math.pi * progress))
 
 
-class Trainer:
-    def __init__(
-        self, network: OpdFormer, schedule: Schedule, device: torch.device, tune_encoder: bool
-    ) -> None:
-        self.schedule, self.device, self.step = schedule, device, 0
-        self.network = network.to(device).train()
-        self.elapsed_s = 0.0
-        self.average = AveragedModel(network, multi_avg_fn=self._average_in)
-        self.optimizer = Optimizer(network)
-        self.replay = None if tune_encoder else Replay(network.trunk, schedule.batch_size)
-        if device.type == "cuda":
-            torch.set_float32_matmul_precision("high")
-            torch.backends.cudnn.benchmark = True
-            for block in network.trunk.encoder.blocks:
-                block.compile()
+class Loop(ABC, Generic[Network, Data, Batch]):
+    """A network's trainer says where its batches come from, and what its losses are."""
+
+    max_gradient_norm: float
+    shown: tuple[str, ...]
+    """The terms on the progress bar."""
+
+    def __init__(self, network: Network, schedule: Schedule, device: torch.device) -> None:
+        self.network = network.to(device)
+        self.schedule, self.device = schedule, device
+        self.step, self.elapsed_s = 0, 0.0
+        self.optimizer = self.new_optimizer()
+        self.saved: dict[str, nn.Module] = {"network": network}
+
+    def new_optimizer(self) -> Adam:
+        return Optimizer(self.network)
+
+    @abstractmethod
+    def batches(self, examples: Data, workers: int) -> Iterator[Batch]:
+        """Endless, from the present step on."""
+
+    @abstractmethod
+    def backward(self, batch: Batch) -> dict[str, Tensor]:
+        """Add the batch's gradients to the network's, and return the weighted terms."""
+
+    def result(self) -> Network:
+        return self.network.eval()
 
     @property
     def progress(self) -> float:
         return self.schedule.progress(self.step, self.elapsed_s)
 
-    def run(self, examples: Examples, state_file: Path, workers: int) -> OpdFormer:
-        """Train to the schedule's end, and return the running average of the weights."""
-        if state_file.exists():
+    def run(self, examples: Data, state_file: Path | None, workers: int) -> Network:
+        """Train to the schedule's end."""
+        if state_file and state_file.exists():
             self._load(state_file)
-        size = self.replay.fresh_count if self.replay else self.schedule.batch_size
-        stream = batches(examples, size, self.step, workers, self.device)
+        stream = self.batches(examples, workers)
+        # A first step that compiles kernels would eat the warm-up.
+        longest_s = MAX_FIRST_STEP_S
         saved_s, layout = self.elapsed_s, "training: {percentage:3.0f}%|{bar}| {remaining}{postfix}"
         with tqdm(total=1.0, initial=self.progress, mininterval=2, bar_format=layout) as bar:
             while self.progress < 1:
                 started = time.monotonic()
                 terms = self.learn(next(stream))
-                # A first step that compiles kernels would eat the warm-up.
-                self.elapsed_s += min(time.monotonic() - started, MAX_STEP_S)
+                self.elapsed_s += min(time.monotonic() - started, longest_s)
+                longest_s = math.inf
                 bar.update(self.progress - bar.n)
                 if self.step % 50 == 0:
-                    shown = {name: f"{terms[name]:.2f}" for name in ("class", "outline", "opens")}
+                    shown = {name: f"{terms[name]:.3f}" for name in self.shown}
                     bar.set_postfix({"step": str(self.step)} | shown, refresh=False)
-                if self.progress == 1 or self.elapsed_s - saved_s > SAVE_EVERY_S:
+                if state_file and (self.progress == 1 or self.elapsed_s - saved_s > SAVE_EVERY_S):
                     self._save(state_file)
                     saved_s = self.elapsed_s
-        assert isinstance(self.average.module, OpdFormer)
-        return self.average.module.eval()
+        return self.result()
 
-    def learn(self, batch: Example) -> dict[str, Tensor]:
-        low_precision = torch.autocast(self.device.type, torch.bfloat16, has_bf16(self.device))
-        with low_precision:
-            batch, taps = self.replay.mix(batch) if self.replay else (batch, None)
-            features = self.network.trunk(batch.color_rgb, taps)
-        terms = losses(self.network.heads, Features(*(t.float() for t in features)), batch)
+    def learn(self, batch: Batch) -> dict[str, Tensor]:
         self.network.zero_grad()
-        torch.stack(list(terms.values())).sum().backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
-        with low_precision:
-            self.optimizer.step(self.schedule.rate_at(self.progress))
-        self.average.update_parameters(self.network)
+        terms = self.backward(batch)
+        norm = torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.max_gradient_norm)
+        if norm.isfinite():
+            with self.low_precision():
+                self.optimizer.step(self.schedule.rate_at(self.progress))
         self.step += 1
         return {name: term.detach() for name, term in terms.items()}
 
-    def _average_in(self, *weights: Any) -> None:
-        get_ema_multi_avg_fn(1 - min(1.0, 1 / (AVERAGED_SHARE * self.step)))(*weights)
+    def low_precision(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=has_bf16(self.device))
 
     def _save(self, path: Path) -> None:
         frozen = {name for name, p in self.network.named_parameters() if not p.requires_grad}
-        tensors = {"averaged": self.average.n_averaged, "elapsed_s": torch.tensor(self.elapsed_s)}
-        for owner, module in (("network", self.network), ("average", self.average.module)):
+        tensors = {"run/progress": torch.tensor([self.step, self.elapsed_s], dtype=torch.float64)}
+        for owner, module in self.saved.items():
             state = module.state_dict()
             tensors |= {f"{owner}/{name}": state[name] for name in state.keys() - frozen}
         tensors |= {f"optimizer/{name}": t for name, t in self.optimizer.tensors().items()}
@@ -116,15 +121,18 @@ class Trainer:
         partial.replace(path)
 
     def _load(self, path: Path) -> None:
-        tensors = load_file(path)
-        self.step = int(self.average.n_averaged.copy_(tensors.pop("averaged")))
-        self.elapsed_s = float(tensors.pop("elapsed_s"))
         owners: dict[str, dict[str, Tensor]] = {}
-        for key, tensor in tensors.items():
-            owner, name = key.split("/")
+        for key, tensor in load_file(path).items():
+            owner, _, name = key.rpartition("/")
             owners.setdefault(owner, {})[name] = tensor
-        for owner, module in (("network", self.network), ("average", self.average.module)):
-            module.load_state_dict(module.state_dict() | owners.pop(owner))
+        # The first release's detector kept its step and time under no owner.
+        first = owners.get("")
+        step, elapsed_s = (
+            (first["averaged"], first["elapsed_s"]) if first else owners["run"]["progress"]
+        )
+        self.step, self.elapsed_s = int(step), float(elapsed_s)
+        for owner, module in self.saved.items():
+            module.load_state_dict(module.state_dict() | owners[owner])
         self.optimizer.restore(owners["optimizer"])
 
 

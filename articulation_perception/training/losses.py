@@ -38,9 +38,11 @@ FILLED_MASK_WEIGHT = 0.3
 HANDLE_SIGMA_PX = 2.5
 
 
-def losses(heads: Heads, features: Features, batch: Example) -> dict[str, Tensor]:
-    """Each weighted term, per labelled part."""
-    stages = heads.decoder(features)
+def losses(
+    heads: Heads, features: Features, batch: Example, stages: list[Stage] | None = None
+) -> dict[str, Tensor]:
+    """Each weighted term, per labelled part. `stages` is the decoder's answer, if at hand."""
+    stages = stages or heads.decoder(features)
     size_px = batch.intrinsics.new_tensor([INPUT_WIDTH, INPUT_HEIGHT])
     boxes = matching.bounds_px(stages[-1].outline_px.detach(), size_px)
     pairs = matching.match(stages[-1], boxes, batch)
