@@ -54,6 +54,8 @@ class Joint:
     doubts: tuple[Doubt, ...]
     parent_probability: float | None = None
     """That the child hangs on this parent; None where that was not estimated."""
+    motion_seen: bool = False
+    """The child was seen to move, so type and axis rest on its motion and not only on its looks."""
 
     @property
     def sureness(self) -> float:

@@ -67,6 +67,9 @@ class Part:
     """A door between rooms, which may be latched."""
     label: int | None = None
     """Its value in the user's segmentation; None for a part that only the detector found."""
+    last_seen_ns: int | None = None
+    """The time of the newest frame that showed it. None where it is not tracked, and then its id
+    holds for this graph alone."""
 
     @property
     def class_name(self) -> str:
@@ -86,4 +89,5 @@ class Body:
     extent_guessed: bool
     """How far the body reaches behind its front was not seen."""
     label: int | None = None
-    """As in `Part`."""
+    last_seen_ns: int | None = None
+    """Both as in `Part`."""

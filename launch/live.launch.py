@@ -8,6 +8,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from articulation_perception.runtime.backends import BACKENDS
 from articulation_perception.streams.cameras import ANY_DRIVER, DRIVERS, TOPIC_ARGUMENTS
 from launch import LaunchDescription
 
@@ -26,6 +27,7 @@ def generate_launch_description() -> LaunchDescription:
             *(argument(name, f"The topic for {own}.") for name, own in TOPIC_ARGUMENTS.items()),
             argument("namespace", "For the node, and for the topics that are not absolute."),
             argument("model", "A shipped model's name, or a model folder."),
+            argument("backend", "What runs the networks. Default: auto.", choices=["", *BACKENDS]),
             argument("params_file", "A YAML file of parameters. The other arguments overrule it."),
             argument("use_sim_time", "Follow /clock.", "false", ["true", "false", "True", "False"]),
             argument("rviz", "Also start RViz.", "false", ["true", "false", "True", "False"]),
@@ -40,7 +42,7 @@ def _nodes(context) -> list[Node]:
     clock = {"use_sim_time": True} if given["use_sim_time"].lower() == "true" else {}
     parameters = clock | {
         name: ParameterValue(given[name], value_type=str)
-        for name in ("camera", "model")
+        for name in ("camera", "model", "backend")
         if given[name]
     }
     files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []

@@ -1,6 +1,6 @@
 """What the node needs of a pipeline."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Protocol
 
 from articulation_perception.frame import Frame
@@ -9,6 +9,7 @@ from articulation_perception.graph import Graph
 
 class Detector(Protocol):
     second_opinion: bool
+    backend_reason: str
 
     @property
     def backend(self) -> str: ...
@@ -19,5 +20,7 @@ class Detector(Protocol):
     def detect(self, frame: Frame, min_score: float) -> Graph: ...
 
 
-LoadDetector = Callable[[str, int], Detector]
-"""(model, threads) -> a detector, as `Pipeline` itself is."""
+class LoadDetector(Protocol):
+    """As `Pipeline` itself is."""
+
+    def __call__(self, model: str, threads: int, *, backend: str) -> Detector: ...

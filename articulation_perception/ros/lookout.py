@@ -137,7 +137,6 @@ class Lookout:
         self._figures = {
             "frame": shot.frame_id,
             "parts": str(len(graph.parts)),
-            "back end": detector.backend,
             **{f"{stage}, ms": f"{1000 * time_s:.0f}" for stage, time_s in times_s.items()},
         }
         self.results.tick()

@@ -32,7 +32,7 @@ class PerceptionNode(LifecycleNode):
         super().__init__(name, **options)
         self.settings = declare_settings(self, self._set_settings)
         self.lookout: Lookout | None = None
-        self._load_detector = load_detector or Pipeline
+        self._load_detector: LoadDetector = load_detector or Pipeline
         self._detector: Detector | None = None
         # A frame from before a deactivation may still be in the detector.
         self._detector_turn = threading.Lock()
@@ -74,6 +74,11 @@ class PerceptionNode(LifecycleNode):
             health.summary = f"loading the model {self.settings.model}"
         elif not self._active:
             health.summary = "not active: configure and activate the node, or set autostart"
+        if detector := self._detector:
+            health.figures |= {
+                "back end": detector.backend,
+                "back end, why": detector.backend_reason,
+            }
         if self._load_failure:
             health.problems.insert(0, str(self._load_failure))
         return health
@@ -108,9 +113,13 @@ class PerceptionNode(LifecycleNode):
         self.settings = settings
 
     def _load(self) -> None:
+        settings = self.settings
         try:
-            self._detector = self._load_detector(self.settings.model, self.settings.threads)
-            self._load_failure = None
+            detector = self._load_detector(
+                settings.model, settings.threads, backend=settings.backend
+            )
+            self.get_logger().info(f"back end {detector.backend}: {detector.backend_reason}")
+            self._detector, self._load_failure = detector, None
         except ImportError as error:
             self._load_failure = ModelError(
                 f"{error}: activate the Python environment that docs/install.md sets up"

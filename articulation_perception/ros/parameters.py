@@ -15,12 +15,19 @@ from rclpy.parameter import Parameter
 
 from articulation_perception.errors import InputError
 from articulation_perception.pipeline import DEFAULT_MIN_SCORE
+from articulation_perception.runtime.backends import BACKENDS
 from articulation_perception.streams.settings import CameraSettings, setting
 
 
 @dataclass(frozen=True)
 class Settings(CameraSettings):
     model: str = setting("default", "A shipped model's name, or a model folder.", fixed=True)
+    backend: str = setting(
+        "auto",
+        "What runs the networks. auto takes the fastest that works.",
+        choices=BACKENDS,
+        fixed=True,
+    )
     threads: int = setting(
         0, "CPU threads for the networks. 0 lets the runtime choose.", limits=(0, 256), fixed=True
     )

@@ -34,7 +34,8 @@ class SquareDetector:
 
     backend = "stand-in"
 
-    def __init__(self, model, threads):
+    def __init__(self, model, threads, backend):
+        self.backend_reason = f"{backend} was asked for"
         self.stage_times_s = {}
         self._in_use = threading.Lock()
         self._delay_s = 0.1 if model == "slow" else 0.0
