@@ -25,6 +25,8 @@ setup(
         "opencv-python-headless>=4.5",
         "openvino",
         "pillow>=9",
+        "pyyaml",
+        "rosbags~=0.11.9",
         "safetensors",
         "tqdm",
     ],

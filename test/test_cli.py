@@ -115,7 +115,7 @@ def test_bad_frames_get_a_line_each_and_the_others_are_processed(command, make_f
     cv2.imwrite(str(blank / "depth.png"), np.zeros((240, 320), np.uint16))
     status, out, err = command("detect", first, cut, tmp_path / "gone", blank, last, "--json")
     assert (status, [json.loads(line)["frame"] for line in out]) == (1, ["first", "last"])
-    causes = ["cut/color.jpg: truncated", "gone: No such file", "blank: the depth is empty"]
+    causes = ["gone: No such file", "cut/color.jpg: truncated", "blank: the depth is empty"]
     assert all(cause in line for cause, line in zip(causes, err, strict=True))
 
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +28,15 @@ def say_figures(figures: Mapping[str, Any], as_json: bool) -> None:
     say(json.dumps(figures, allow_nan=False) if as_json else "\n".join(_lines(figures)))
 
 
+def progress_bar(frames: Iterable[Any] | None = None, total: int | None = None) -> tqdm:
+    """It shows on a terminal, after a second."""
+    return tqdm(frames, total=total, unit="frame", leave=False, disable=None, delay=1)
+
+
 def for_each_frame(folders: Sequence[Path], process: Callable[[Path], None]) -> int:
     """Shows progress, gives each bad frame one line and goes on. Returns how many were bad."""
     failed = 0
-    for folder in tqdm(folders, unit="frame", leave=False, disable=None, delay=1):
+    for folder in progress_bar(folders):
         try:
             process(folder)
         except InputError as error:

@@ -17,12 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="where to save the picture (default: %(default)s)",
     )
     options.add_model_options(parser)
-    parser.set_defaults(folders=[SAMPLE_FOLDER], json=False, min_score=None, up="top")
-    parser.set_defaults(tree=None, urdf=None, semantic=False)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    status = detect.run(arguments)
+    parser = argparse.ArgumentParser()
+    detect.add_arguments(parser)
+    status = detect.run(parser.parse_args([str(SAMPLE_FOLDER)], namespace=arguments))
     if status == 0:
         say("Vectors are in the camera's optical frame: x right, y down, z forward.")
         say(f"Picture saved to {arguments.picture}")

@@ -1,10 +1,12 @@
 """Reads and writes whole files, with errors that name the file."""
 
 import json
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from articulation_perception.errors import InputError
@@ -23,12 +25,16 @@ def naming(path: Path | str) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
 
 
+def read_small(path: Path) -> bytes:
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise InputError(f"larger than {MAX_JSON_BYTES:,} bytes")
+    return path.read_bytes()
+
+
 def read_json_object(path: Path) -> dict[str, Any]:
     with naming(path):
-        if path.stat().st_size > MAX_JSON_BYTES:
-            raise InputError(f"larger than {MAX_JSON_BYTES:,} bytes")
         try:
-            content = json.loads(path.read_bytes())
+            content = json.loads(read_small(path))
         except (ValueError, RecursionError) as error:
             raise InputError(f"not valid JSON: {error}") from error
         if not isinstance(content, dict):
@@ -36,14 +42,40 @@ def read_json_object(path: Path) -> dict[str, Any]:
         return content
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Writes all of `content`, or leaves `path` as it was. Makes missing folders."""
-    partial = path.parent / f".{uuid.uuid4().hex}.partial"
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Gives a hidden place of the same name, for a file or folder that takes `path` when whole.
+
+    If the block fails, `path` is left as it was. Makes missing folders.
+    """
     with naming(path):
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(content)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        stage = TemporaryDirectory(prefix=".", suffix=".partial", dir=path.parent)
+    with stage as folder:
+        partial = Path(folder, path.name)
+        yield partial
+        with naming(path):
             partial.replace(path)
-        finally:
-            with suppress(OSError):
-                partial.unlink()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Writes all of `content`, or leaves `path` as it was."""
+    with staged(path) as partial, naming(path):
+        partial.write_bytes(content)
+
+
+def in_natural_order(paths: Iterable[Path]) -> list[Path]:
+    """Sorted with 9 before 10."""
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(24), str(path)))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, numbered where they would clash, even on a disk that ignores case."""
+    chosen: dict[str, str] = {}
+    numbers: dict[str, Iterator[int]] = {}
+    for name in names:
+        choice, more = name, numbers.setdefault(name.lower(), count(2))
+        while choice.lower() in chosen:
+            choice = f"{name}-{next(more)}"
+        chosen[choice.lower()] = choice
+    return list(chosen.values())

@@ -1,4 +1,4 @@
-"""Reads and writes JPEG and PNG files.
+"""Reads and writes pictures and depth.
 
 Pillow decodes them because, unlike OpenCV, it tells a picture's size before decoding it, refuses
 a truncated JPEG and prints nothing.
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
@@ -17,30 +18,41 @@ from articulation_perception.arrays import Array, Floats
 from articulation_perception.errors import InputError
 from articulation_perception.frame import MAX_SIDE_PX
 from articulation_perception.io.files import naming, write_atomically
+from articulation_perception.streams.images import in_metres
 
 _FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
 # Older Pillows widen 16-bit grey to 32 bits.
-_SIXTEEN_BIT_MODES = ("I;16", "I")
+_SIXTEEN_BIT_MODES = ("I;16", "I;16B", "I")
+_TOO_LARGE = f"each side must be at most {MAX_SIDE_PX} pixels"
 
 
 def read_color(path: Path | str) -> Array:
     """uint8 RGB (height, width, 3), as stored: depth has no EXIF orientation to turn with it."""
     with _opened(Path(path)) as image:
-        if image.mode in _SIXTEEN_BIT_MODES:
-            raise InputError("16-bit grey, as depth is; colour must have 8 bits a channel")
+        if image.mode in ("F", *_SIXTEEN_BIT_MODES):
+            raise InputError("16-bit or float grey, as depth is; colour must have 8 bits a channel")
         return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def read_depth(path: Path | str) -> Floats:
-    """float32 metres (height, width), from a 16-bit PNG of millimetres."""
-    with _opened(Path(path)) as image:
-        if image.mode not in _SIXTEEN_BIT_MODES:
-            found = "8-bit" if image.mode in ("1", "L", "LA") else "a colour picture"
-            raise InputError(
-                f"depth must be a 16-bit grey PNG of millimetres, but this is {found}; "
-                "save the camera's raw depth, not its preview"
-            )
-        return np.asarray(image).astype(np.float32) / 1000
+def read_depth(path: Path | str, unit_m: float = 0.0) -> Floats:
+    """float32 metres (height, width), 0 where missing, from a PNG, TIFF or .npy file.
+
+    Integers are millimetres and floats are metres, unless `unit_m` says what one unit is.
+    """
+    path = Path(path)
+    values = _read_array(path) if path.suffix.lower() == ".npy" else _read_pixels(path)
+    if values.ndim == 3 and values.shape[2] in (3, 4):
+        found = "a colour picture"
+    elif values.ndim != 2 or values.dtype.kind not in "iufb":
+        found = f"an array of {values.dtype} {values.shape}"
+    elif values.itemsize == 1:
+        found = "8-bit"
+    else:
+        return in_metres(values, unit_m)
+    raise InputError(
+        f"{path}: depth must be one channel of 16-bit integers or of floats, but this is {found}; "
+        "save the camera's raw depth, not its preview"
+    )
 
 
 def read_segmentation(path: Path | str) -> Array:
@@ -65,20 +77,38 @@ def write_picture(path: Path, picture_rgb: Array) -> None:
     write_atomically(path, encoded.getvalue())
 
 
+def _read_pixels(path: Path) -> Array:
+    with _opened(path) as image:
+        return np.asarray(image.convert("RGB") if image.mode == "P" else image)
+
+
+def _read_array(path: Path) -> Array:
+    with naming(path):
+        try:
+            # Mapped, so that a wrong shape is refused before it is read. Pickles cannot be mapped.
+            values = np.lib.format.open_memmap(path, mode="r").squeeze()
+        except (ValueError, SyntaxError, TokenError) as error:
+            raise InputError(f"not a whole .npy array of numbers: {error}") from error
+        if max(values.shape, default=0) > MAX_SIDE_PX:
+            raise InputError(f"the array's shape is {values.shape}; {_TOO_LARGE}")
+        return np.asarray(values)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
-    too_large = f"each side must be at most {MAX_SIDE_PX} pixels"
     with naming(path), path.open("rb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="PIL")
         try:
-            header = Image.open(file, formats=("JPEG", "PNG"))
+            header = Image.open(file, formats=("JPEG", "PNG", "TIFF"))
             if max(header.size) > MAX_SIDE_PX:
-                raise InputError(f"the picture is {header.width}x{header.height}; {too_large}")
+                raise InputError(f"the picture is {header.width}x{header.height}; {_TOO_LARGE}")
             header.verify()  # Decoding alone skips a PNG's checksums.
             yield Image.open(file)
         except Image.DecompressionBombError as error:
-            raise InputError(f"the picture is huge; {too_large}") from error
+            raise InputError(f"the picture is huge; {_TOO_LARGE}") from error
         except UnidentifiedImageError as error:
-            raise InputError("not a JPEG or PNG picture, or truncated at its start") from error
+            raise InputError(
+                "not a JPEG, PNG or TIFF, or truncated at its start"
+            ) from error
         except (OSError, SyntaxError, ValueError, IndexError) as error:
             raise InputError(f"truncated or damaged: {error}") from error

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -39,7 +39,7 @@ class Picture:
 
     @property
     def named_rectified(self) -> bool:
-        return bool({"rect", "rectified", "undistorted"} & set(re.split("[/_]", self.topic)))
+        return named_rectified(self.topic)
 
     def lens(self, rectified: bool) -> Lens:
         with naming(self.info_topic):
@@ -58,6 +58,10 @@ class Shot:
     body_axes: bool
     cautions: tuple[str, ...]
     """What was assumed that the user should check."""
+
+    @property
+    def R_frame_optical(self) -> Floats:
+        return R_BODY_OPTICAL if self.body_axes else np.eye(3)
 
     def in_own_frame(self, graph: Graph) -> Graph:
         """The pipeline's result, in the axes of `frame_id`."""
@@ -82,7 +86,7 @@ def make_shot(
         )
     R_frame_optical = R_BODY_OPTICAL if axes == "body" else np.eye(3)
 
-    stated = color.lens(_is_rectified("color", color.named_rectified, settings))
+    stated = color.lens(is_rectified("color", color.named_rectified, settings))
     with naming(color.topic):
         color_rgb = images.color_rgb(color.message)
         lens = stated.scaled_to(color_rgb)
@@ -125,13 +129,9 @@ def make_shot(
 
 
 def _segmentation(mask: Picture, lens: Lens, settings: CameraSettings) -> Segmentation:
-    """A mask spans the colour picture as that came, so it has the same distortion."""
     with naming(mask.topic):
         labels = Segmentation(images.labels(mask.message)).ids()
-    if lens.distortion:
-        stretched = replace(lens, camera=lens.camera.resized(*labels.shape[::-1]))
-        labels = stretched.resample(labels, lens.camera, cv2.INTER_NEAREST)
-    return Segmentation(labels, settings.semantic)
+    return Segmentation(lens.straightened_labels(labels), settings.semantic)
 
 
 def _rescaled(
@@ -139,7 +139,7 @@ def _rescaled(
 ) -> Floats:
     """Depth that was taken from the colour camera's place, at any resolution."""
     guess = color.named_rectified or depth.named_rectified or settings.driver.depth_rectified
-    lens = color.lens(_is_rectified("depth", guess, settings))
+    lens = color.lens(is_rectified("depth", guess, settings))
     if lens.has_shape_of(depth_m):
         lens = lens.scaled_to(depth_m)
     else:
@@ -154,14 +154,18 @@ def _rescaled(
 
 
 def _own_lens(depth_m: Floats, depth: Picture, settings: CameraSettings) -> Lens:
-    lens = depth.lens(_is_rectified("depth", depth.named_rectified, settings))
+    lens = depth.lens(is_rectified("depth", depth.named_rectified, settings))
     with naming(depth.info_topic):
         if _frame_id(depth.info) != depth.frame_id:
             raise InputError(f"it is for another camera, {_frame_id(depth.info)!r}")
         return lens.scaled_to(depth_m)
 
 
-def _is_rectified(picture: str, guess: bool, settings: CameraSettings) -> bool:
+def named_rectified(name: str) -> bool:
+    return bool({"rect", "rectified", "undistorted"} & set(re.split("[/_.-]", name)))
+
+
+def is_rectified(picture: str, guess: bool, settings: CameraSettings) -> bool:
     return guess if settings.rectified == "auto" else settings.rectified in (picture, "both")
 
 

@@ -46,6 +46,11 @@ def depth_m(message: Any, unit_m: float = 0.0) -> Floats:
         values = _decode_depth(message)
     else:
         values = _view(message, _look_up(message.encoding, _DEPTH_ENCODINGS, "depth"), 1)[..., 0]
+    return in_metres(values, unit_m)
+
+
+def in_metres(values: Array, unit_m: float) -> Floats:
+    """As `depth_m`, for the numbers of a message or a file."""
     units_per_m = 1 / unit_m if unit_m else 1 if values.dtype.kind == "f" else 1000
     with np.errstate(all="ignore"):
         metres = values.astype(np.float32) / np.float32(units_per_m)

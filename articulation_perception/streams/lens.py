@@ -79,6 +79,13 @@ class Lens:
         x, y = _source_pixels(self, camera)
         return cv2.remap(image, x, y, interpolation)
 
+    def straightened_labels(self, labels: Array) -> Array:
+        """A mask spans the colour picture as that came, so it has the same distortion."""
+        if not self.distortion:
+            return labels
+        stretched = replace(self, camera=self.camera.resized(*labels.shape[::-1]))
+        return stretched.resample(labels, self.camera, cv2.INTER_NEAREST)
+
 
 @lru_cache(maxsize=3)
 def _source_pixels(lens: Lens, camera: Camera) -> tuple[Floats, Floats]:

@@ -1,0 +1,56 @@
+"""Chooses where results go, so that none replaces an input or another result."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from articulation_perception.errors import InputError
+from articulation_perception.io.files import distinct
+from articulation_perception.io.frames import CAMERA_FILES, is_frame_file
+from articulation_perception.io.takes import Source, Take
+
+
+class Destinations:
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._names = dict(zip(sources, distinct(source.name for source in sources), strict=True))
+        self._inputs = {os.path.realpath(path) for source in sources for path in source.files}
+        self._reserved: set[str] = set()
+
+    def reserve(self, path: Path) -> Path:
+        """Raises InputError unless a result may go there."""
+        self._check(path)
+        self._reserved.add(os.path.realpath(path))
+        return path
+
+    def for_each(self, target: Path, ending: str) -> Callable[[Take], Path]:
+        """A file for each frame, from the file or folder that the user named.
+
+        In a folder, each is named by its frame and the `ending`.
+        """
+        in_folder = target.is_dir() or not target.suffix
+        alone = len(self._names) == 1
+
+        def path_of(source: Source, frame: str) -> Path:
+            words = [self._names[source]] * (not alone or (in_folder and source.single))
+            name = "-".join(words + [frame] * (not source.single))
+            if in_folder:
+                return target / f"{name}{ending}"
+            return target.with_stem(f"{target.stem}-{name}") if name else target
+
+        def chosen(take: Take) -> Path:
+            path = path_of(take.source, take.name)
+            return path if take.source.single else self._check(path)
+
+        for source in self._names:
+            self.reserve(path_of(source, "FRAME"))
+        return chosen
+
+    def _check(self, path: Path) -> Path:
+        real = os.path.realpath(path)
+        if real in self._inputs or (
+            is_frame_file(path) and any(path.with_name(name).exists() for name in CAMERA_FILES)
+        ):
+            raise InputError(f"{path}: that name belongs to a frame's input; choose another")
+        if real in self._reserved:
+            raise InputError(f"{path}: named for two results; give each its own")
+        return path

@@ -1,0 +1,107 @@
+"""What every source of frames gives, be it files, a folder or a bag."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from articulation_perception.arrays import Floats
+from articulation_perception.errors import InputError
+from articulation_perception.frame import Frame
+from articulation_perception.streams.framing import Shot
+from articulation_perception.streams.pairing import stamp_ns
+from articulation_perception.streams.settings import CameraSettings
+
+
+class Stamp(NamedTuple):
+    sec: int
+    nanosec: int
+
+    @classmethod
+    def from_ns(cls, time_ns: int) -> "Stamp":
+        return cls(*divmod(time_ns, 1_000_000_000))
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """A stamped frame, where it came from, and the camera's pose if that was asked for."""
+
+    source: "Source"
+    name: str
+    shot: Shot
+    T_fixed_optical: Floats | None = None
+    fixed_frame: str = ""
+
+    @property
+    def frame(self) -> Frame:
+        return self.shot.frame
+
+    @property
+    def stamp_ns(self) -> int:
+        return stamp_ns(self.shot.stamp)
+
+    @property
+    def where(self) -> str:
+        """Names it for people."""
+        return str(self.source.path) + ("" if self.source.single else f", frame {self.name}")
+
+    def json_line(self, record: dict[str, Any]) -> str:
+        """A result as strict JSON, led by what says which frame it is for."""
+        heading: dict[str, Any] = {"frame": self.name, "folder": str(self.source.path)}
+        if self.source.stamped:
+            heading["stamp"] = self.stamp_ns / 1e9
+            heading["frame_id"] = self.fixed_frame or self.shot.frame_id
+        try:
+            return json.dumps(heading | record, allow_nan=False)
+        except ValueError as error:
+            raise InputError(
+                f"{self.where}: the result holds a number that is not finite"
+            ) from error
+
+
+ReadTake = Callable[[], Take]
+"""Does the costly part, and raises InputError for a bad frame."""
+
+
+class Source(ABC):
+    """Frames in order. Iterating raises InputError where the rest cannot be read."""
+
+    path: Path
+    name: str
+    files: Sequence[Path]
+    """All that it reads, so that no output takes the place of one."""
+    count: int
+    """How many frames to expect; a bag may give fewer."""
+    rate_hz: float
+    single = False
+    """It is one frame, not a sequence."""
+    stamped = False
+    """Its stamps and frame ids were recorded, not made up."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[ReadTake]: ...
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a source."""
+
+    settings: CameraSettings = field(default_factory=CameraSettings)
+    start: int = 0
+    every: int = 1
+    posed: bool = False
+    """Each take has the camera's pose, or is refused."""
+    camera_file: Path | None = None
+    rate_hz: float = 10.0
+    """Of files, which have no stamps."""
+    topics: Mapping[str, str] = field(default_factory=dict)
+    """Of a bag, by the keys of TOPIC_ARGUMENTS; the others are looked for."""
+    fixed_frame: str = ""
+    """A bag's TF frame for poses; empty takes the root of the camera's tree."""
+    tell: Callable[[str], None] = lambda line: None
+    """Gets what was chosen or assumed on the user's behalf."""
+
+
+DEFAULT_READING = Reading()
