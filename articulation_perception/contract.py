@@ -51,7 +51,7 @@ class Detections(NamedTuple):
     flag_logits: Any
     """(len(Flag),)"""
     mask_logits: Any
-    """(INPUT_HEIGHT / 4, INPUT_WIDTH / 4)"""
+    """(rows, columns) over the whole picture."""
     handle_px: Any
     """(2,)"""
     handle_share: Any

@@ -66,6 +66,11 @@ def find(model: str | Path) -> Model:
         raise ModelError(f"{path}: not a model's manifest ({error!r})") from error
 
 
+def cache_folder() -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return home / "articulation_perception"
+
+
 def load(model: str | Path) -> Model:
     """The model as a checked, self-contained folder: itself, or a completed copy in the cache."""
     found = find(model)
@@ -75,8 +80,7 @@ def load(model: str | Path) -> Model:
         return found
     if not (found.folder / ENCODER).exists():
         key = hashlib.sha256("".join(found.sha256.values()).encode()).hexdigest()[:16]
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        copy = Model(cache / "articulation_perception" / key, found.sha256, found.calibration)
+        copy = Model(cache_folder() / key, found.sha256, found.calibration)
         if any(_fault(copy.folder / name, sha256) for name, sha256 in copy.sha256.items()):
             _copy_complete(found, copy.folder)
         return copy

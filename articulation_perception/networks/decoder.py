@@ -14,11 +14,10 @@ WIDTH = 160
 HEADS = 4
 EDGE_WIDTH = 64
 ALONG, ACROSS = 5, 5
-PROBE_STEPS_PX = (6.0, 4.0, 2.5)
-"""One per layer: the spacing of the samples across an edge."""
+PROBE_STEPS = (1.5, 1.0, 0.625)
+"""One per layer: the spacing of the samples across an edge, in cells of the fine map."""
 FACE_GRID, FACE_CHANNELS = 7, 12
 FREQUENCIES = 6
-UNIT_SQUARE = ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))
 
 
 class Stage(NamedTuple):
@@ -39,15 +38,16 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 def proposed_outlines(proposals: Tensor, centers_px: Tensor) -> Tensor:
     """Outlines (..., 4, 2) from the trunk's proposals (..., 11) at their cells (..., 2)."""
     size_px = 64 * proposals[..., None, 1:3].clamp(-4, 3).exp()
-    shape = proposals.new_tensor(UNIT_SQUARE) + 0.5 * proposals[..., 3:].unflatten(-1, (4, 2))
+    # Made on the device, since a copy from the host cannot be part of a CUDA graph.
+    corner = torch.arange(4, device=proposals.device)
+    square = torch.stack([(corner + 1) // 2 % 2, corner // 2], dim=-1) - 0.5
+    shape = square + 0.5 * proposals[..., 3:].unflatten(-1, (4, 2))
     return centers_px[..., None, :] + size_px * shape
 
 
-def with_outline(logits: Tensor, outline_px: Tensor, cells_px: Tensor) -> Tensor:
-    """Per-cell logits, lowered outside the outline: like neighbours differ only by place."""
-    stride_px = cells_px[1, 0] - cells_px[0, 0]
-    inside = outlines.depth_inside_px(outline_px.detach(), cells_px)
-    return logits + (inside * (4 / stride_px)).clamp(-16, 2)
+def outline_prior(outline_px: Tensor, like: Tensor) -> Tensor:
+    """Logits for a map's cells, low outside the outline: like neighbours differ only by place."""
+    return outlines.depth_inside(outline_px.detach(), like, 4 / outlines.stride_px(like), (-16, 2))
 
 
 def _waves(points_px: Tensor) -> Tensor:
@@ -74,9 +74,9 @@ class Attention(nn.Module):
 
 
 class Layer(nn.Module):
-    def __init__(self, probe_step_px: float) -> None:
+    def __init__(self, probe_step: float) -> None:
         super().__init__()
-        self.probe_step_px = probe_step_px
+        self.probe_step = probe_step
         self.read_edge = nn.Linear(ALONG * ACROSS * FINE, EDGE_WIDTH)
         self.read = nn.Linear(4 * EDGE_WIDTH + FACE_GRID**2 * FACE_CHANNELS, WIDTH)
         self.read_norm = nn.LayerNorm(WIDTH)
@@ -101,8 +101,9 @@ class Layer(nn.Module):
         mask_bias: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The new queries, outlines and edge errors."""
-        normals = outlines.inward_normals(outline_px)
-        probes = outlines.sample(picture.fine, self._edge_points(outline_px, normals))
+        step_px = self.probe_step * outlines.stride_px(picture.fine)
+        inward_px = step_px * outlines.inward_normals(outline_px)
+        probes = outlines.sample(picture.fine, _edge_points(outline_px, inward_px))
         edges = self.read_edge(probes.reshape(*x.shape[:2], 4, -1))
         face = outlines.sample(picture.face, _face_points(outline_px))
         seen = torch.cat([edges.relu().flatten(2), face.flatten(2)], dim=-1)
@@ -112,19 +113,11 @@ class Layer(nn.Module):
         x = self.feed_norm(x + self.feed(x))
 
         moves = self.move_edge((edges + self.to_edges(x).unflatten(-1, (4, -1))).relu())
-        start, end = (normals * moves[..., i, None] * self.probe_step_px for i in (0, 1))
+        start, end = (inward_px * moves[..., i, None] for i in (0, 1))
         shift_px = start + torch.cat([end[:, :, 3:], end[:, :, :3]], dim=2)
         reach_px = 0.1 * outlines.extent_px(outline_px)[:, :, None]
         shift_px = shift_px + self.move_corners(x).unflatten(-1, (4, 2)) * reach_px
         return x, outline_px + shift_px, (moves[..., 2] + 1).clamp(-2, 5).exp()
-
-    def _edge_points(self, outline_px: Tensor, normals: Tensor) -> Tensor:
-        along = torch.linspace(0.06, 0.94, ALONG, device=normals.device)[:, None, None]
-        across = (torch.arange(ACROSS, device=normals.device)[:, None] - ACROSS // 2).float()
-        start, end, normals = (
-            t[..., None, None, :] for t in (outline_px, outlines.edge_ends(outline_px), normals)
-        )
-        return (start + (end - start) * along + normals * across * self.probe_step_px).flatten(2, 4)
 
     def _relations(self, outline_px: Tensor) -> Tensor:
         """An attention bias from where each part lies against each other: twins, pairs, stacks."""
@@ -134,6 +127,15 @@ class Layer(nn.Module):
         ratio = size.log()[:, :, None] - size.log()[..., None]
         cues = torch.cat([offset.tanh(), (offset.abs() + 0.1).log(), ratio.abs()], dim=1)
         return self.relate(cues.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+
+
+def _edge_points(outline_px: Tensor, inward_px: Tensor) -> Tensor:
+    along = torch.linspace(0.06, 0.94, ALONG, device=inward_px.device)[:, None, None]
+    across = (torch.arange(ACROSS, device=inward_px.device)[:, None] - ACROSS // 2).float()
+    start, end, inward_px = (
+        t[..., None, None, :] for t in (outline_px, outlines.edge_ends(outline_px), inward_px)
+    )
+    return (start + (end - start) * along + inward_px * across).flatten(2, 4)
 
 
 def _face_points(outline_px: Tensor) -> Tensor:
@@ -159,7 +161,7 @@ class Decoder(nn.Module):
         self.start = nn.Linear(MIDDLE + COARSE + 1, WIDTH)
         self.token_place = nn.Linear(4 * FREQUENCIES, WIDTH)
         self.query_place = mlp(16 * FREQUENCIES, WIDTH, WIDTH)
-        self.layers = nn.ModuleList(Layer(step_px) for step_px in PROBE_STEPS_PX)
+        self.layers = nn.ModuleList(Layer(step) for step in PROBE_STEPS)
         self.classify = mlp(WIDTH, WIDTH, len(CLASSES) + 1)
         self.opens = mlp(WIDTH, WIDTH, len(Opens))
         self.to_mask = nn.Linear(WIDTH, WIDTH)
@@ -171,7 +173,7 @@ class Decoder(nn.Module):
             tokens, self.token_place(_waves(cells_px)), self.to_face(features.middle), features.fine
         )
         x, outline_px = self._first_queries(features)
-        mask_logits = with_outline(x.new_zeros(()), outline_px, cells_px)
+        mask_logits = outline_prior(outline_px, features.coarse)
         # Half of the heads attend within the mask, and half to the furniture around it.
         masked_heads = (torch.arange(HEADS, device=x.device) < HEADS // 2)[:, None, None]
         stages = []
@@ -181,7 +183,7 @@ class Decoder(nn.Module):
             mask_bias = F.logsigmoid(mask_logits.detach())[:, None] * masked_heads
             x, outline_px, error_px = layer(x, outline_px, place, picture, mask_bias)
             likeness = self.to_mask(x) @ tokens.transpose(1, 2) / WIDTH**0.5
-            mask_logits = with_outline(likeness, outline_px, cells_px)
+            mask_logits = likeness + outline_prior(outline_px, features.coarse)
             stages.append(
                 Stage(x, self.classify(x), self.opens(x), outline_px, error_px, mask_logits)
             )

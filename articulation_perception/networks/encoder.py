@@ -4,6 +4,7 @@ Attribute names follow the published checkpoint, so that an exported graph can p
 file instead of carrying a copy.
 """
 
+import math
 from pathlib import Path
 
 import torch
@@ -17,19 +18,43 @@ PATCH_PX = 14
 PUBLISHED_GRID = 37
 RANK = 24
 MAX_DROP_PATH = 0.15
+BOUND = 8.0
 
 
 class Update(nn.Module):
     """A linear map whose frozen weight gets a low-rank update."""
 
-    def __init__(self, inputs: int, outputs: int) -> None:
+    center: Tensor
+    gain: Tensor
+
+    def __init__(self, inputs: int, outputs: int, signed: bool = True) -> None:
         super().__init__()
         self.down = nn.Parameter(torch.randn(RANK, inputs) / inputs**0.5)
         self.up = nn.Parameter(torch.zeros(outputs, RANK))
+        self.limits = (-BOUND, BOUND) if signed else (0.0, 2 * BOUND)
+        self.bounded = False
+
+    def bound(self) -> None:
+        """From now on, move each input channel into `limits` and clamp it there.
+
+        The CPU back end computes a product whose input is clamped in int8.
+        """
+        self.bounded = True
+        self.register_buffer("center", torch.zeros_like(self.down[0]))
+        self.register_buffer("gain", torch.ones_like(self.down[0]))
+
+    def merged(self, weight: Tensor) -> Tensor:
+        # Runtimes fold this sum when they load the graph, so the update costs nothing.
+        return weight + 0.25 * (self.up @ self.down)
 
     def forward(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        # Runtimes fold this sum when they load the graph, so the update costs nothing.
-        return F.linear(x, weight + 0.25 * (self.up @ self.down), bias)
+        if self.bounded:
+            weight, x = self.merged(weight), ((x - self.center) * self.gain).clamp(*self.limits)
+            return F.linear(x, weight / self.gain, bias + (weight * self.center).sum(1))
+        if self.training and x.is_cpu:
+            # This way spares the gradient of the whole matrix.
+            return F.linear(x, weight, bias) + F.linear(F.linear(x, self.down), 0.25 * self.up)
+        return F.linear(x, self.merged(weight), bias)
 
 
 def _attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
@@ -66,7 +91,7 @@ class Block(nn.Module):
         self.qkv = Update(WIDTH, 3 * WIDTH)
         self.mix = Update(WIDTH, WIDTH)
         self.expand = Update(WIDTH, 4 * WIDTH)
-        self.reduce = Update(4 * WIDTH, WIDTH)
+        self.reduce = Update(4 * WIDTH, WIDTH, signed=False)
 
     def forward(self, x: Tensor, gates: Tensor | None) -> Tensor:
         """`gates` (2, batch, 1, 1) drop either branch in training."""
@@ -100,7 +125,12 @@ class Encoder(nn.Module):
         self.projection = nn.Conv2d(3, WIDTH, PATCH_PX, PATCH_PX)
         self.requires_grad_(False)
         self.blocks = nn.ModuleList(Block() for _ in range(layers))
-        self.taps = (layers // 3, 2 * layers // 3, layers)
+        third = math.ceil(layers / 3)
+        self.taps = (third, 2 * third, layers)
+        self.max_drop_path = MAX_DROP_PATH
+
+    def updates(self) -> list[Update]:
+        return [module for module in self.modules() if isinstance(module, Update)]
 
     def published_names(self) -> dict[str, str]:
         """Each frozen parameter's name in the published checkpoint."""
@@ -127,7 +157,7 @@ class Encoder(nn.Module):
         for depth, block in enumerate(self.blocks, 1):
             gates = None
             if self.training:
-                keep = 1 - MAX_DROP_PATH * depth / len(self.blocks)
+                keep = 1 - self.max_drop_path * depth / len(self.blocks)
                 gates = x.new_empty(2, len(x), 1, 1).bernoulli_(keep) / keep
             x = block(x, gates)
             if depth in self.taps:

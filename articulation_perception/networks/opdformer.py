@@ -7,13 +7,14 @@ import torch
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from articulation_perception.contract import Detections, Flag
+from articulation_perception.contract import INPUT_WIDTH, Detections, Flag
 from articulation_perception.networks import outlines
-from articulation_perception.networks.decoder import WIDTH, Decoder, Stage, mlp, with_outline
+from articulation_perception.networks.decoder import WIDTH, Decoder, Stage, mlp, outline_prior
 from articulation_perception.networks.trunk import FINE, Features, Trunk
 from articulation_perception.networks.weights import fill, read_weights
 
 ENCODER_LAYERS = 12
+WIDTH_KEY = "trunk.width_px"
 HANDLE_REACH = 2
 """Cells about the heat map's peak that place the handle."""
 
@@ -56,7 +57,7 @@ class Heads(nn.Module):
         return Attributes(self.flags(x), position, pose, motion, mask, handle)
 
     def handle_shape(self, queries: Tensor, fine: Tensor, handle_px: Tensor) -> Tensor:
-        around_px = 6.0 * _offsets(1, fine.device)
+        around_px = 1.5 * outlines.stride_px(fine) * _offsets(1, fine.device)
         seen = outlines.sample(fine, handle_px[:, :, None] + around_px).flatten(2)
         return self.grip(torch.cat([queries, seen], dim=-1))
 
@@ -64,18 +65,20 @@ class Heads(nn.Module):
         last = self.decoder(features)[-1]
         found = self.attributes(last, features.fine, intrinsics)
         cells_px = outlines.cell_centers_px(features.fine)
-        prior = with_outline(cells_px.new_zeros(()), last.outline_px, cells_px)
+        prior = outline_prior(last.outline_px, features.fine)
         height, width = features.fine.shape[2:]
 
         heat = (found.handle_likeness + prior).softmax(-1)
-        peak = heat.argmax(-1, keepdim=True)
+        # The peak's row and column: one argmax over all cells is several times slower on a CPU.
+        by_cell = heat.unflatten(-1, (height, width))
+        row, column = (by_cell.amax(other).argmax(-1, keepdim=True) for other in (-1, -2))
         dx, dy = _offsets(HANDLE_REACH, heat.device).unbind(-1)
-        column, row = peak % width + dx, peak // width + dy
+        column, row = column + dx, row + dy
         within = (column >= 0) & (column < width) & (row >= 0) & (row < height)
         near = (row * width + column) * within
         weights = heat.gather(-1, near) * within
         share = weights.sum(-1)
-        handle_px = (weights[..., None] * cells_px[near]).sum(-2) / share[..., None]
+        handle_px = (weights[..., None] * cells_px[near]).sum(-2) / share[..., None].clamp(min=1e-9)
         return Detections(
             class_logits=last.class_logits,
             outline_px=last.outline_px,
@@ -98,9 +101,9 @@ def _offsets(reach: int, device: torch.device) -> Tensor:
 
 
 class OpdFormer(nn.Module):
-    def __init__(self, encoder_layers: int = ENCODER_LAYERS) -> None:
+    def __init__(self, encoder_layers: int = ENCODER_LAYERS, width_px: int = INPUT_WIDTH) -> None:
         super().__init__()
-        self.trunk = Trunk(encoder_layers)
+        self.trunk = Trunk(encoder_layers, width_px)
         self.heads = Heads()
 
     def forward(self, color_rgb: Tensor, intrinsics: Tensor) -> Detections:
@@ -117,12 +120,18 @@ class OpdFormer(nn.Module):
             for name, tensor in self.state_dict().items()
             if name not in published and tensor.is_floating_point()
         }
+        if self.trunk.width_px != INPUT_WIDTH:
+            trained[WIDTH_KEY] = torch.tensor([self.trunk.width_px], dtype=torch.half)
         path.write_bytes(save(trained))
 
     @classmethod
     def load(cls, trained_file: Path, encoder_file: Path) -> "OpdFormer":
         trained = read_weights(trained_file)
-        network = cls(sum(name.endswith(".qkv.up") for name in trained))
+        layers = sum(name.endswith(".qkv.up") for name in trained)
+        network = cls(layers, int(trained.pop(WIDTH_KEY, INPUT_WIDTH)))
+        if any(name.endswith(".qkv.gain") for name in trained):
+            for update in network.trunk.encoder.updates():
+                update.bound()
         network.trunk.encoder.load_published(encoder_file)
         fill(network, trained, trained_file, network.published_names())
         return network.eval()

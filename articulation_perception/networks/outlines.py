@@ -7,16 +7,19 @@ from torch.nn import functional as F
 from articulation_perception.contract import INPUT_HEIGHT, INPUT_WIDTH
 
 
+def stride_px(like: Tensor) -> float:
+    return INPUT_WIDTH / like.shape[-1]
+
+
+def _rows_and_columns_px(like: Tensor) -> list[Tensor]:
+    counts = like.shape[-2:]
+    return [(torch.arange(n, device=like.device) + 0.5) * stride_px(like) - 0.5 for n in counts]
+
+
 def cell_centers_px(like: Tensor) -> Tensor:
     """The centres (height * width, 2) of a map's cells."""
-    height, width = like.shape[-2:]
-    stride = INPUT_WIDTH / width
-    y, x = torch.meshgrid(
-        torch.arange(height, device=like.device),
-        torch.arange(width, device=like.device),
-        indexing="ij",
-    )
-    return (torch.stack([x, y], dim=-1).flatten(0, 1) + 0.5) * stride - 0.5
+    y, x = torch.meshgrid(*_rows_and_columns_px(like), indexing="ij")
+    return torch.stack([x, y], dim=-1).flatten(0, 1)
 
 
 def normalised(points_px: Tensor) -> Tensor:
@@ -40,12 +43,18 @@ def inward_normals(outline_px: Tensor) -> Tensor:
     return torch.stack([-y, x], dim=-1) / (x * x + y * y + 1e-3).sqrt()[..., None]
 
 
-def depth_inside_px(outline_px: Tensor, points_px: Tensor) -> Tensor:
-    """How far each of the points (n, 2) lies inside, (..., n); negative outside."""
-    normals = inward_normals(outline_px)
-    offsets = (normals * outline_px).sum(-1, keepdim=True)
-    top, right, bottom, left = (normals @ points_px.T - offsets).unbind(-2)
-    return torch.minimum(torch.minimum(top, right), torch.minimum(bottom, left))
+def depth_inside(
+    outline_px: Tensor, like: Tensor, per_px: float, limits: tuple[float, float]
+) -> Tensor:
+    """How far each cell of a map lies inside, (..., height * width); negative outside."""
+    y, x = _rows_and_columns_px(like)
+    normals = per_px * inward_normals(outline_px)
+    # Rows and columns meet only in the last sums, which runtimes fuse into one pass.
+    across = normals[..., :1] * x - (normals * outline_px).sum(-1, keepdim=True)
+    down = normals[..., 1:] * y
+    top, right, bottom, left = (across[..., i, None, :] + down[..., i, :, None] for i in range(4))
+    least = torch.minimum(torch.minimum(top, right), torch.minimum(bottom, left))
+    return least.clamp(*limits).flatten(-2)
 
 
 def extent_px(outline_px: Tensor) -> Tensor:

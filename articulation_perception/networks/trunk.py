@@ -6,10 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from articulation_perception.contract import INPUT_HEIGHT, INPUT_WIDTH
 from articulation_perception.networks import encoder
 
 COARSE, MIDDLE, FINE = 192, 96, 32
-"""Channels at 1/16, 1/8 and 1/4 of the input."""
+"""Channels at 1/16, 1/8 and 1/4 of the width that the trunk works at."""
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_DEVIATION = (58.395, 57.12, 57.375)
 
@@ -59,8 +60,10 @@ class Trunk(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, layers: int) -> None:
+    def __init__(self, layers: int, width_px: int = INPUT_WIDTH) -> None:
+        """It shrinks its input to `width_px`, a multiple of 64."""
         super().__init__()
+        self.width_px = width_px
         self.register_buffer("mean", torch.tensor(IMAGENET_MEAN)[:, None, None], False)
         self.register_buffer("deviation", torch.tensor(IMAGENET_DEVIATION)[:, None, None], False)
         self.encoder = encoder.Encoder(layers)
@@ -78,26 +81,36 @@ class Trunk(nn.Module):
         nn.init.normal_(last.weight, std=0.01)
         last.bias = nn.Parameter(torch.tensor([-4.0] + [0.0] * 10))
 
-    def _normalised(self, color_rgb: Tensor) -> Tensor:
-        return (color_rgb.float().permute(0, 3, 1, 2) - self.mean) / self.deviation
+    @property
+    def grid(self) -> tuple[int, int]:
+        """The height and width of `coarse`."""
+        return self.width_px * INPUT_HEIGHT // INPUT_WIDTH // 16, self.width_px // 16
+
+    def _normalised(self, color_rgb: Tensor, cell_px: int) -> Tensor:
+        pictures = color_rgb.float().permute(0, 3, 1, 2)
+        size = tuple(cells * cell_px for cells in self.grid)
+        if size != pictures.shape[2:]:
+            pictures = F.interpolate(pictures, size, mode="bilinear")
+        return (pictures - self.mean) / self.deviation
 
     def encode(self, color_rgb: Tensor) -> list[Tensor]:
-        size = [side // 16 * encoder.PATCH_PX for side in color_rgb.shape[1:3]]
-        return self.encoder(F.interpolate(self._normalised(color_rgb), size, mode="bilinear"))
+        return self.encoder(self._normalised(color_rgb, encoder.PATCH_PX))
+
+    def joined(self, taps: list[Tensor]) -> Tensor:
+        return torch.cat([norm(tap) for norm, tap in zip(self.tap_norms, taps, strict=True)], -1)
+
+    def coarse(self, color_rgb: Tensor, taps: list[Tensor] | None = None) -> Tensor:
+        """All that FormNet reads."""
+        tokens = self.to_coarse(self.joined(taps or self.encode(color_rgb)))
+        return self.context(tokens.unflatten(1, self.grid)).permute(0, 3, 1, 2)
+
+    def from_coarse(self, color_rgb: Tensor, coarse: Tensor) -> Features:
+        detail = self.stem_fine(self._normalised(color_rgb, 16))
+        spread = self.to_middle(F.gelu(coarse.permute(0, 2, 3, 1))).permute(0, 3, 1, 2)
+        middle = self.merge_middle(F.pixel_shuffle(spread, 2) + self.stem_middle(detail))
+        fine = self.merge_fine(detail + _doubled(self.to_fine(middle)))
+        return Features(coarse, middle, fine, self.propose(middle))
 
     def forward(self, color_rgb: Tensor, taps: list[Tensor] | None = None) -> Features:
         """From pictures (batch, height, width, 3) of 0 to 255, and `encode` of them if at hand."""
-        taps = taps or self.encode(color_rgb)
-        pictures = self._normalised(color_rgb)
-        grid = (pictures.shape[2] // 16, pictures.shape[3] // 16)
-        normed = [norm(tap) for norm, tap in zip(self.tap_norms, taps, strict=True)]
-        tokens = self.context(self.to_coarse(torch.cat(normed, dim=-1)).unflatten(1, grid))
-
-        def as_map(x: Tensor) -> Tensor:
-            return x.permute(0, 3, 1, 2)
-
-        detail = self.stem_fine(pictures)
-        middle = F.pixel_shuffle(as_map(self.to_middle(F.gelu(tokens))), 2)
-        middle = self.merge_middle(middle + self.stem_middle(detail))
-        fine = self.merge_fine(detail + _doubled(self.to_fine(middle)))
-        return Features(as_map(tokens), middle, fine, self.propose(middle))
+        return self.from_coarse(color_rgb, self.coarse(color_rgb, taps))

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from articulation_perception.contract import CLASSES, INPUT_HEIGHT, INPUT_WIDTH
 from articulation_perception.networks import outlines
-from articulation_perception.networks.decoder import Stage, proposed_outlines, with_outline
+from articulation_perception.networks.decoder import Stage, outline_prior, proposed_outlines
 from articulation_perception.networks.opdformer import Heads
 from articulation_perception.networks.trunk import Features
 from articulation_perception.training import matching
@@ -155,11 +155,14 @@ def _of_claimed(
     last, at = stages[-1], (pairs.picture, pairs.query)
     found = heads.attributes(last, features.fine, batch.intrinsics)
     cells_px = outlines.cell_centers_px(features.fine)
-    prior = with_outline(cells_px.new_zeros(()), last.outline_px[at], cells_px)
+    prior = outline_prior(last.outline_px[at], features.fine)
 
     shown = (batch.part_map[pairs.picture] == true.map_value[:, None, None]).float()[:, None]
     trust = torch.where(batch.exact_masks[pairs.picture], 1.0, FILLED_MASK_WEIGHT)
-    mask, coarse_mask = (F.avg_pool2d(shown, step).flatten(1) for step in (2, 8))
+    mask, coarse_mask = (
+        F.interpolate(shown, like.shape[2:], mode="area").flatten(1)
+        for like in (features.fine, features.coarse)
+    )
     coarse = sum(_mask_loss(stage.coarse_mask_logits[at], coarse_mask) for stage in stages)
 
     handle_px = true.handle_px.nan_to_num()
