@@ -1,0 +1,1 @@
+"""The networks, data sets and metrics of the OPDMulti and FormNet papers."""
