@@ -49,7 +49,7 @@ class Detections(NamedTuple):
     opens_logits: Any
     """(len(Opens),)"""
     flag_logits: Any
-    """(len(Flag),)"""
+    """(len(Flag),) all 0 from a network that gives only masks and regressed motions."""
     mask_logits: Any
     """(rows, columns) over the whole picture."""
     handle_px: Any

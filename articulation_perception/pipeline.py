@@ -14,6 +14,7 @@ from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
 from articulation_perception.geometry.bodies import hang_on_bodies
 from articulation_perception.geometry.joints import measure_joint, measure_part
+from articulation_perception.geometry.mask_only import from_mask_alone
 from articulation_perception.geometry.neighbours import steadied
 from articulation_perception.geometry.surface import find_surface
 from articulation_perception.graph import Graph
@@ -22,6 +23,7 @@ from articulation_perception.pairs.indexing import Indexed, index_parts
 from articulation_perception.pairs.joints import PairSettings
 from articulation_perception.pairs.merging import merged
 from articulation_perception.pairs.second_opinion import second_opinion
+from articulation_perception.published.design import takes_depth
 from articulation_perception.runtime.backends import open_backend
 from articulation_perception.sighting import sightings
 from articulation_perception.view import NetworkView
@@ -52,6 +54,7 @@ class Pipeline:
         self.second_opinion = second_opinion
         self.pair_settings = PairSettings()
         self._has_formnet = loaded.has_formnet
+        self._takes_depth = takes_depth(loaded.folder)
         self.stage_times_s: dict[str, float] = {}
         """Of the last frame."""
         self._network, self.backend_reason = open_backend(backend, loaded, threads)
@@ -67,8 +70,9 @@ class Pipeline:
         _check_depth_unit(frame.depth_m)
         view, indexed = NetworkView(frame), self._indexed(frame)
         color_rgb = view.color_rgb()
+        depth = {"depth_m": view.depth_m()} if self._takes_depth else {}
         prepared = time.perf_counter()
-        found = self._network(color_rgb, view.intrinsics)
+        found = self._network(color_rgb, view.intrinsics, **depth)
         inferred = time.perf_counter()
         graph = measure(frame, view, found, self.calibration, min_score)
         measured = time.perf_counter()
@@ -102,7 +106,8 @@ def measure(
     parts, joints = [], []
     for part_id, (one, surface) in enumerate(zip(seen, surfaces, strict=True), 1):
         parts.append(measure_part(part_id, frame, one, surface))
-        joints.append(measure_joint(frame, one, surface, parts[-1], calibration))
+        joint = measure_joint(frame, one, surface, parts[-1], calibration)
+        joints.append(from_mask_alone(joint, one) if one.mask_only else joint)
     return hang_on_bodies(frame, parts, joints, count(len(parts) + 1))
 
 

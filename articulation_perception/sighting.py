@@ -44,6 +44,8 @@ class Sighting:
     normal: Floats
     depth_m: float
     motion_in_face: Floats
+    mask_only: bool = False
+    """The network has no heads for outline, hinge edge and flags; see `from_mask_alone`."""
 
     def says(self, flag: Flag) -> bool:
         return bool(self.flag_probabilities[flag] > 0.5)
@@ -107,6 +109,7 @@ def _sighting(
         normal=view.R_camera_upright @ np.cross(one.pose[:3], one.pose[3:6]),
         depth_m=float(np.exp(np.clip(one.pose[6], -1.5, 2.0))),
         motion_in_face=one.motion.astype(float),
+        mask_only=not one.flag_logits.any(),
     )
 
 

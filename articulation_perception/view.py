@@ -38,6 +38,13 @@ class NetworkView:
         small = cv2.resize(picture, size, interpolation=method)
         return np.ascontiguousarray(np.rot90(small, self._quarter_turns))
 
+    def depth_m(self) -> Floats:
+        """float32, and 0 where it is missing."""
+        upright = np.rot90(self._frame.depth_m, self._quarter_turns).astype(np.float32)
+        size = (INPUT_WIDTH, INPUT_HEIGHT)
+        small = cv2.resize(upright, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        return np.where(np.isfinite(small) & (small > 0), small, np.float32(0))
+
     def pixels(self, network_px: Floats) -> Floats:
         return network_px @ self.to_picture.T + self._shift_px
 

@@ -12,13 +12,15 @@ from articulation_perception.cli.version import version
 from articulation_perception.errors import ArticulationError
 
 _EXTRA_OF_MODULE = {
+    "h5py": "published",
     "mujoco": "train",
     "onnx": "train",
     "onnxscript": "train",
     "open3d": "view",
+    "pycocotools": "published",
     "scipy": "train",
     "torch": "train",
-    "transformers": "bench",
+    "transformers": "published",
 }
 
 

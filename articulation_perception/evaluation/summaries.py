@@ -6,7 +6,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from articulation_perception.arrays import Floats
+
 _CALIBRATION_BINS = 10
+_RECALLS = np.arange(101) / 100
 
 
 def percent(count: float, total: int) -> float | None:
@@ -25,12 +28,14 @@ def median(errors: Iterable[float | None], scale: float) -> float | None:
     return round(scale * float(middle), 1) if math.isfinite(middle) else None
 
 
-def average_precision(ranked_right: Sequence[bool], total: int) -> float:
+def average_precision(
+    ranked_right: Sequence[bool], total: int, recalls: Floats = _RECALLS
+) -> float:
     """COCO's: the mean, over 101 recalls, of the best precision at that recall or beyond."""
     right = np.cumsum(ranked_right)
     precision = np.r_[right / np.arange(1, len(right) + 1), 0.0]
     best_onward = np.maximum.accumulate(precision[::-1])[::-1]
-    return float(best_onward[np.searchsorted(right / total, np.arange(101) / 100)].mean())
+    return float(best_onward[np.searchsorted(right / total, recalls)].mean())
 
 
 def calibration_error(forecasts: Sequence[tuple[float, bool]]) -> float | None:

@@ -40,8 +40,11 @@ class OpenVinoBackend:
             self._formnet = formnet.create_infer_request()
             self._formnet.set_tensor("coarse", self._trunk.get_tensor("coarse"))
 
-    def __call__(self, color_rgb: Array, intrinsics: Floats) -> Detections:
-        self._trunk.infer({"color_rgb": color_rgb[None]}, share_outputs=True)
+    def __call__(
+        self, color_rgb: Array, intrinsics: Floats, depth_m: Floats | None = None
+    ) -> Detections:
+        depth = {} if depth_m is None else {"depth_m": depth_m[None]}
+        self._trunk.infer({"color_rgb": color_rgb[None], **depth}, share_outputs=True)
         inputs = {"intrinsics": intrinsics[None].astype(np.float32)}
         outputs = self._heads.infer(inputs, share_outputs=True)
         return Detections(*(outputs[name][0] for name in Detections._fields))
