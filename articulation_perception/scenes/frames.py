@@ -13,7 +13,8 @@ from articulation_perception.scenes.links import Solids, flatten
 from articulation_perception.scenes.materials import Finish
 from articulation_perception.scenes.objects.segments import label_segments
 from articulation_perception.scenes.objects.stage import SEGMENTED
-from articulation_perception.scenes.renderer import Render, Renderer
+from articulation_perception.scenes.rasteriser import Render
+from articulation_perception.scenes.renderer import Renderer
 from articulation_perception.scenes.scene import Scene
 from articulation_perception.scenes.sensor import MAX_RANGE_M, develop, measure_depth
 
@@ -29,7 +30,7 @@ def write_frame(
     solids, rng = flatten(scene.root), np.random.default_rng(noise_seed)
     render = renderer.render(scene, solids)
     labels = label_parts(solids, render.shapes, render.depth_m, scene.camera, scene.T_world_camera)
-    images = _sensed(rng, scene, solids, render) | {"masks.png": labels.masks}
+    images = sensed(rng, scene, solids, render) | {"masks.png": labels.masks}
     documents = {"label.json": labels.label, "truth.json": labels.truth | {"generator": settings}}
     _write(folder, scene, images, documents)
 
@@ -41,12 +42,12 @@ def write_segmented_frame(
     solids, rng = flatten(scene.root), np.random.default_rng(noise_seed)
     render = renderer.render(scene, solids, with_color=settings["views"] == SEGMENTED)
     ids, truth = label_segments(solids, render.shapes, scene.T_world_camera)
-    images = _sensed(rng, scene, solids, render, exact=rng.random() < EXACT_DEPTH_SHARE)
+    images = sensed(rng, scene, solids, render, exact=rng.random() < EXACT_DEPTH_SHARE)
     truth |= {"category": category, "generator": settings}
     _write(folder, scene, images | {"parts.png": ids}, {"truth.json": truth})
 
 
-def _sensed(
+def sensed(
     rng: np.random.Generator, scene: Scene, solids: Solids, render: Render, exact: bool = False
 ) -> dict[str, Array]:
     surfaces = [(m.dropout, SHEEN.get(m.finish, 0)) for m in solids.materials] + [(1, 0)]

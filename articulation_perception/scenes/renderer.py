@@ -1,23 +1,19 @@
 """Rasterise scenes with MuJoCo: one compiled model, whose geoms are reshaped for each scene."""
 
-import atexit
-import math
-from dataclasses import dataclass
 from pathlib import Path
 
 import mujoco
 import numpy as np
 
-from articulation_perception.arrays import Array
 from articulation_perception.scenes.links import Primitive, Solids
 from articulation_perception.scenes.materials import Finish, Texture
 from articulation_perception.scenes.meshes import PROFILES, mesh_points
-from articulation_perception.scenes.scene import HEIGHT, WIDTH, Scene
+from articulation_perception.scenes.rasteriser import VISUAL_XML, Rasteriser, Render
+from articulation_perception.scenes.scene import Scene
 from articulation_perception.scenes.textures import SIDE_PX, TextureLibrary
 
 MAX_GEOMS = 4000
 TEXTURE_SLOTS = 24
-NEAR_M, FAR_M = 0.05, 20.0
 HIDDEN_GROUP = 5
 FINISHES = {
     Finish.MATTE: 'specular="0.03" shininess="0.1"',
@@ -30,15 +26,6 @@ GEOM_TYPES = np.array(
     [int(t) for t in (_GEOM.mjGEOM_BOX, _GEOM.mjGEOM_CYLINDER, _GEOM.mjGEOM_ELLIPSOID)]
     + [int(_GEOM.mjGEOM_MESH)] * len(PROFILES)
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Render:
-    color_rgb: Array
-    depth_m: Array
-    """float32, exact at each pixel's centre."""
-    shapes: Array
-    """Each pixel's row in the `Solids`, or -1."""
 
 
 def _model_xml() -> str:
@@ -54,13 +41,7 @@ def _model_xml() -> str:
         assets.append(f'<mesh name="{primitive.name}" vertex="{points}"/>')
     meshes = "".join(f'<geom type="mesh" mesh="{primitive.name}"/>' for primitive in PROFILES)
     return f"""<mujoco>
-      <statistic extent="1"/>
-      <visual>
-        <global offwidth="{WIDTH}" offheight="{HEIGHT}"/>
-        <quality shadowsize="4096" offsamples="4" numslices="32" numstacks="8" numquads="3"/>
-        <map znear="{NEAR_M}" zfar="{FAR_M}" shadowscale="0.7"/>
-        <headlight diffuse="0.08 0.08 0.08" specular="0.1 0.1 0.1"/>
-      </visual>
+      {VISUAL_XML}
       <default><geom contype="0" conaffinity="0" size="1"/></default>
       <asset>{"".join(assets)}</asset>
       <worldbody>
@@ -72,61 +53,24 @@ def _model_xml() -> str:
     </mujoco>"""
 
 
-class Renderer:
+class Renderer(Rasteriser):
     def __init__(self, textures: Path | None = None) -> None:
         self._library = TextureLibrary(textures)
-        self._model = model = mujoco.MjModel.from_xml_string(_model_xml())
-        self._data = mujoco.MjData(model)
-        self._scene = mujoco.MjvScene(model, MAX_GEOMS + 10)
-        self._camera, self._options = mujoco.MjvCamera(), mujoco.MjvOption()
-        self._camera.type, self._camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
-        self._viewport = mujoco.MjrRect(0, 0, WIDTH, HEIGHT)
+        model = mujoco.MjModel.from_xml_string(_model_xml())
+        super().__init__(model)
         # The compiler moves each mesh to its centre of mass and principal axes; these undo that.
         self._mesh_shifts = np.zeros((len(Primitive), 3))
         self._mesh_turns = np.tile(np.eye(3), (len(Primitive), 1, 1))
         for mesh, primitive in enumerate(PROFILES):
             self._mesh_shifts[primitive] = model.mesh_pos[mesh]
             mujoco.mju_quat2Mat(self._mesh_turns[primitive].reshape(9), model.mesh_quat[mesh])
-        self._gl = mujoco.GLContext(WIDTH, HEIGHT)
-        self._gl.make_current()
-        self._smooth = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        # Multisampling would blend ids at edges and take depth off the pixel's centre.
-        model.vis.quality.offsamples = model.vis.quality.shadowsize = 0
-        self._exact = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        atexit.register(self.close)
-
-    def close(self) -> None:
-        atexit.unregister(self.close)
-        self._gl.make_current()
-        self._smooth.free()
-        self._exact.free()
-        del self._gl  # It frees itself, which it could no longer do as Python exits.
 
     def render(self, scene: Scene, solids: Solids, with_color: bool = True) -> Render:
         """Without colour the picture is black, and drawing is several times quicker."""
         self._gl.make_current()
         self._place_geoms(solids, with_color)
-        self._place_camera_and_lights(scene)
-        color, ids = np.zeros((2, HEIGHT, WIDTH, 3), np.uint8)
-        buffer = np.empty((HEIGHT, WIDTH), np.float32)
-        if with_color:
-            self._draw(self._smooth, color, None)
-        self._model.geom_rgba[:, 3] = 1  # Glass, too, has an id and a depth.
-        self._draw(self._exact, ids, buffer)
-        shapes = ids[::-1, :, 0] + (ids[::-1, :, 1].astype(np.int32) << 8) - 1
-        depth_m = NEAR_M / (1 - buffer[::-1] * np.float32(1 - NEAR_M / FAR_M))
-        return Render(np.ascontiguousarray(color[::-1]), depth_m, shapes)
-
-    def _draw(self, context: mujoco.MjrContext, rgb: Array, depth: Array | None) -> None:
-        everything, flag = mujoco.mjtCatBit.mjCAT_ALL, mujoco.mjtRndFlag
-        mujoco.mjv_updateScene(
-            self._model, self._data, self._options, None, self._camera, everything, self._scene
-        )
-        self._scene.flags[flag.mjRND_SEGMENT] = context is self._exact
-        self._scene.flags[flag.mjRND_IDCOLOR] = context is self._exact
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, context)
-        mujoco.mjr_render(self._viewport, self._scene, context)
-        mujoco.mjr_readPixels(rgb, depth, self._viewport, context)
+        self._place_lights(scene)
+        return self._rasterise(scene.camera, scene.T_world_camera, with_color)
 
     def _place_geoms(self, solids: Solids, with_color: bool) -> None:
         model, count, primitives = self._model, len(solids.materials), solids.primitives
@@ -169,12 +113,8 @@ class Renderer:
                 slots[texture] = len(slots) + 1
         return slots
 
-    def _place_camera_and_lights(self, scene: Scene) -> None:
+    def _place_lights(self, scene: Scene) -> None:
         model, data, lighting = self._model, self._data, scene.lighting
-        model.cam_fovy[0] = math.degrees(2 * math.atan(HEIGHT / 2 / scene.camera.fy))
-        data.cam_xpos[0] = scene.T_world_camera[:3, 3]
-        # MuJoCo's cameras look along -z, with y up.
-        data.cam_xmat[0] = (scene.T_world_camera[:3, :3] * (1, -1, -1)).ravel()
         directions = lighting.aim - lighting.positions
         data.light_xpos[:] = lighting.positions
         data.light_xdir[:] = directions / np.linalg.norm(directions, axis=1, keepdims=True)

@@ -1,0 +1,1 @@
+"""What a planner needs: gripper paths that move a part, and the parts as obstacles."""

@@ -1,0 +1,186 @@
+"""The path on which a gripper opens or closes a part."""
+
+import math
+from dataclasses import dataclass, replace
+from enum import Enum
+from itertools import product
+
+import numpy as np
+
+from articulation_perception.arrays import Floats
+from articulation_perception.errors import ArticulationError
+from articulation_perception.graph import Graph
+from articulation_perception.joint import Joint, JointType
+from articulation_perception.part import Box, Handle, Part
+from articulation_perception.planning.poses import handle_pose, joint_axes, motions
+from articulation_perception.planning.tool import Tool
+
+STEP_M = 0.01
+STEP_RAD = math.radians(2)
+MAX_POSITION = {JointType.REVOLUTE: math.pi, JointType.PRISMATIC: 2.0}
+MAX_AGE_S = 10.0
+_SIDEWAYS = 0.5
+"""A grip whose motion has a smaller share along the approach is neither pulled nor pushed."""
+_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+
+
+class Effort(str, Enum):
+    PULL = "pull"
+    PUSH = "push"
+    SLIDE = "slide"
+
+
+class Reason(str, Enum):
+    UNKNOWN_PART = "unknown_part"
+    STALE = "stale"
+    NOT_ACTIONABLE = "not_actionable"
+    NO_HANDLE = "no_handle"
+    SWING_UNKNOWN = "swing_unknown"
+    BAD_REQUEST = "bad_request"
+
+
+class Refusal(ArticulationError):
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+@dataclass(frozen=True, eq=False)
+class Opening:
+    """Poses are those of the tool's link, (4, 4), in the frame of the graph."""
+
+    pregrasp: Floats
+    waypoints: Floats
+    """(n, 4, 4), from the grasp to the target, at most STEP_M and STEP_RAD apart."""
+    retreat: Floats
+    positions: Floats
+    """The joint's position at each waypoint."""
+    effort: Effort
+    swept: Box
+    """Holds the panel and its handle all the way, with the joint's error as a margin."""
+    past_limit: bool
+    """The target is beyond what is typical of such parts, so the part may stop before it."""
+    may_be_latched: bool
+
+    @property
+    def grasp(self) -> Floats:
+        return self.waypoints[0]
+
+
+def plan_opening(
+    graph: Graph,
+    part_id: int,
+    target: float | None = None,
+    tool: Tool = Tool(),  # noqa: B008 (frozen)
+    *,
+    flip: bool = False,
+    swing: Effort | None = None,
+    now_ns: int | None = None,
+    max_age_s: float = MAX_AGE_S,
+) -> Opening:
+    """Plans the way to the joint position `target`, by default the upper limit, or raises Refusal.
+
+    `swing` says how a part opens whose swing is unknown. With `now_ns`, a tracked part must have
+    been seen within `max_age_s`.
+    """
+    part, joint = find_part(graph, part_id)
+    if now_ns is not None and part.last_seen_ns is not None:
+        check_age(part_id, (now_ns - part.last_seen_ns) / 1e9, max_age_s)
+    handle = _handle_to_act_on(part, joint)
+    T_graph_handle = handle_pose(handle, part.box)
+    joint = _with_known_swing(joint, T_graph_handle, swing)
+    target = joint.upper_limit if target is None else target
+    _check_target(joint, target)
+
+    travel, velocity = target - joint.position, _velocity(joint, handle.position_m)
+    steps = abs(travel) * (float(np.linalg.norm(velocity)) + _swing_of_link(joint, tool)) / STEP_M
+    if joint.type is JointType.REVOLUTE:
+        steps = max(steps, abs(travel) / STEP_RAD)
+    travels = np.linspace(0, travel, math.ceil(steps) + 1)
+    moved = motions(joint.type, joint.axis, joint.origin_m, travels)
+    handles, apart = moved @ T_graph_handle, tool.on_handle(flip, tool.clearance_m)
+    return Opening(
+        pregrasp=handles[0] @ apart,
+        waypoints=handles @ tool.on_handle(flip),
+        retreat=handles[-1] @ apart,
+        positions=joint.position + travels,
+        effort=_effort(velocity if travel >= 0 else -velocity, T_graph_handle),
+        swept=_swept(part.box, handle, joint, moved),
+        past_limit=target > joint.upper_limit,
+        may_be_latched=part.room_door,
+    )
+
+
+def find_part(graph: Graph, part_id: int) -> tuple[Part, Joint]:
+    for part, joint in zip(graph.parts, graph.joints, strict=True):
+        if part.id == part_id:
+            return part, joint
+    raise Refusal(Reason.UNKNOWN_PART, f"none of the {len(graph.parts)} parts has the id {part_id}")
+
+
+def check_age(part_id: int, age_s: float, max_age_s: float) -> None:
+    if age_s > max_age_s:
+        raise Refusal(
+            Reason.STALE,
+            f"part {part_id} was last seen {age_s:.1f} s ago, over {max_age_s:g} s: look at it",
+        )
+
+
+def _handle_to_act_on(part: Part, joint: Joint) -> Handle:
+    if not joint.actionable or joint.type is JointType.FIXED:
+        why = ", ".join(doubt.value for doubt in joint.doubts) or "its joint is fixed"
+        raise Refusal(Reason.NOT_ACTIONABLE, f"part {part.id} is not actionable: {why}")
+    if part.handle is None:
+        raise Refusal(Reason.NO_HANDLE, f"no handle was seen on part {part.id}")
+    return part.handle
+
+
+def _with_known_swing(joint: Joint, T_graph_handle: Floats, swing: Effort | None) -> Joint:
+    if joint.swing_known:
+        return joint
+    guess = _effort(_velocity(joint, T_graph_handle[:3, 3]), T_graph_handle)
+    # Reversing the axis of a part that stands open would make nonsense of its position.
+    closed = joint.position <= joint.position_error
+    if swing is None or Effort.SLIDE in (guess, swing) or not (closed or swing is guess):
+        raise Refusal(Reason.SWING_UNKNOWN, f"part {joint.child} may open either way")
+    return joint if swing is guess else replace(joint, axis=-joint.axis)
+
+
+def _check_target(joint: Joint, target: float) -> None:
+    most = max(MAX_POSITION[joint.type], joint.upper_limit)
+    if not joint.lower_limit <= target <= most:
+        unit = "radians" if joint.type is JointType.REVOLUTE else "metres"
+        raise Refusal(
+            Reason.BAD_REQUEST,
+            f"the target must be from {joint.lower_limit:.3g} to {most:.3g} {unit}, not {target}",
+        )
+
+
+def _velocity(joint: Joint, point_m: Floats) -> Floats:
+    """Of a point of the part, in metres for each unit of opening."""
+    if joint.type is JointType.PRISMATIC:
+        return joint.axis
+    return np.cross(joint.axis, point_m - joint.origin_m)
+
+
+def _swing_of_link(joint: Joint, tool: Tool) -> float:
+    """The most by which the link's arc is wider than the grip's."""
+    return tool.offset_m if joint.type is JointType.REVOLUTE else 0.0
+
+
+def _effort(velocity: Floats, T_graph_handle: Floats) -> Effort:
+    inward = velocity @ T_graph_handle[:3, 2]
+    if abs(inward) < _SIDEWAYS * np.linalg.norm(velocity):
+        return Effort.SLIDE
+    return Effort.PUSH if inward > 0 else Effort.PULL
+
+
+def _swept(panel: Box, handle: Handle, joint: Joint, moved: Floats) -> Box:
+    corners_m = panel.center_m + (_CORNERS * panel.size_m) @ panel.rotation.T
+    grip_m = handle.position_m + np.outer([-0.5, 0.5], handle.direction) * handle.length_m
+    points_m = np.vstack([corners_m, grip_m]) @ moved[:, :3, :3].transpose(0, 2, 1)
+    rotation = joint_axes(joint.axis, panel)
+    points_m = (points_m + moved[:, None, :3, 3]).reshape(-1, 3) @ rotation
+    low_m, high_m = points_m.min(axis=0), points_m.max(axis=0)
+    margin_m = STEP_M + joint.origin_error_m
+    return Box(rotation @ (low_m + high_m) / 2, rotation, high_m - low_m + 2 * margin_m)
