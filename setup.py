@@ -31,10 +31,11 @@ setup(
         "tqdm",
     ],
     extras_require={
+        "gpu": ["onnx>=1.17", "onnxscript>=0.5"],
         "train": ["mujoco", "onnx", "onnxscript", "scipy", "torch"],
         "view": ["open3d"],
         "bench": ["torch", "transformers"],
-        "dev": ["mypy", "pytest", "ruff"],
+        "dev": ["mypy", "pytest", "ruff", "types-PyYAML"],
     },
     entry_points={"console_scripts": [f"articulation-perception = {PACKAGE}.cli.main:main"]},
 )

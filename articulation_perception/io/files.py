@@ -25,16 +25,16 @@ def naming(path: Path | str) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
 
 
-def read_small(path: Path) -> bytes:
-    if path.stat().st_size > MAX_JSON_BYTES:
-        raise InputError(f"larger than {MAX_JSON_BYTES:,} bytes")
+def read_small(path: Path, max_bytes: int = MAX_JSON_BYTES) -> bytes:
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"larger than {max_bytes:,} bytes")
     return path.read_bytes()
 
 
-def read_json_object(path: Path) -> dict[str, Any]:
+def read_json_object(path: Path, max_bytes: int = MAX_JSON_BYTES) -> dict[str, Any]:
     with naming(path):
         try:
-            content = json.loads(read_small(path))
+            content = json.loads(read_small(path, max_bytes))
         except (ValueError, RecursionError) as error:
             raise InputError(f"not valid JSON: {error}") from error
         if not isinstance(content, dict):

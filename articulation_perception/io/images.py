@@ -12,7 +12,7 @@ from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.errors import InputError
@@ -29,9 +29,13 @@ _TOO_LARGE = f"each side must be at most {MAX_SIDE_PX} pixels"
 def read_color(path: Path | str) -> Array:
     """uint8 RGB (height, width, 3), as stored: depth has no EXIF orientation to turn with it."""
     with _opened(Path(path)) as image:
-        if image.mode in ("F", *_SIXTEEN_BIT_MODES):
-            raise InputError("16-bit or float grey, as depth is; colour must have 8 bits a channel")
-        return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+        return _rgb(image)
+
+
+def read_photo(path: Path | str) -> tuple[Array, tuple[int, int]]:
+    """uint8 RGB as viewers show it, turned by its EXIF orientation, and its size as stored."""
+    with _opened(Path(path)) as image:
+        return _rgb(ImageOps.exif_transpose(image)), image.size
 
 
 def read_depth(path: Path | str, unit_m: float = 0.0) -> Floats:
@@ -77,6 +81,12 @@ def write_picture(path: Path, picture_rgb: Array) -> None:
     write_atomically(path, encoded.getvalue())
 
 
+def _rgb(image: Image.Image) -> Array:
+    if image.mode in ("F", *_SIXTEEN_BIT_MODES):
+        raise InputError("16-bit or float grey, as depth is; colour must have 8 bits a channel")
+    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
 def _read_pixels(path: Path) -> Array:
     with _opened(path) as image:
         return np.asarray(image.convert("RGB") if image.mode == "P" else image)
@@ -107,8 +117,6 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         except Image.DecompressionBombError as error:
             raise InputError(f"the picture is huge; {_TOO_LARGE}") from error
         except UnidentifiedImageError as error:
-            raise InputError(
-                "not a JPEG, PNG or TIFF, or truncated at its start"
-            ) from error
+            raise InputError("not a JPEG, PNG or TIFF, or truncated at its start") from error
         except (OSError, SyntaxError, ValueError, IndexError) as error:
             raise InputError(f"truncated or damaged: {error}") from error

@@ -59,11 +59,11 @@ class _FileSource(Source):
         name, files, reading = self._names[index], self._files_of(index), self._reading
         stamp = Stamp.from_ns(round(1e9 * (_FIRST_STAMP_S + index / reading.rate_hz)))
         shot = Shot(files.read(reading.settings), stamp, ANY_DRIVER.frame, False, ())
-        if not reading.posed:
+        if not self.fixed_frame:
             return Take(self, name, shot)
         if not files.pose:
-            raise InputError(f"{files.color}: it has no camera pose, NAME.{POSE_FILE} or --pose")
-        return Take(self, name, shot, read_pose(files.pose), WORLD_FRAME)
+            raise InputError(f"{files.color}: it has no {name}.{POSE_FILE}, as other frames do")
+        return Take(self, name, shot, read_pose(files.pose))
 
 
 class _Listed(_FileSource):
@@ -71,6 +71,7 @@ class _Listed(_FileSource):
         self, path: Path, name: str, frames: Sequence[FrameFiles], reading: Reading
     ) -> None:
         self._frames, self.single = frames, len(frames) == 1
+        self.fixed_frame = WORLD_FRAME if reading.posed and frames[0].pose else ""
         names = [name] if self.single else distinct(files.color.stem for files in frames)
         super().__init__(path, name, names, reading)
         self.files = [path for files in frames for path in vars(files).values() if path]
@@ -87,6 +88,8 @@ class _Sequence(_FileSource):
         self._folder, self._camera = folder, reading.camera_file or folder.camera()
         own = (path for path in folder.paths if is_frame_file(path))
         self.files = [self._camera, *own]
+        if reading.posed and any(path.name.lower().endswith(POSE_FILE) for path in self.files):
+            self.fixed_frame = WORLD_FRAME
 
     def _files_of(self, index: int) -> FrameFiles:
         return self._folder.files(self._names[index], self._camera)

@@ -32,7 +32,10 @@ class Take:
     name: str
     shot: Shot
     T_fixed_optical: Floats | None = None
-    fixed_frame: str = ""
+
+    @property
+    def fixed_frame(self) -> str:
+        return self.source.fixed_frame
 
     @property
     def frame(self) -> Frame:
@@ -77,6 +80,8 @@ class Source(ABC):
     rate_hz: float
     single = False
     """It is one frame, not a sequence."""
+    fixed_frame = ""
+    """The frame of its takes' poses. Empty where it has none, or none were asked for."""
     stamped = False
     """Its stamps and frame ids were recorded, not made up."""
 
@@ -92,14 +97,14 @@ class Reading:
     start: int = 0
     every: int = 1
     posed: bool = False
-    """Each take has the camera's pose, or is refused."""
+    """If the source has poses, each take has its own or is refused."""
     camera_file: Path | None = None
     rate_hz: float = 10.0
     """Of files, which have no stamps."""
     topics: Mapping[str, str] = field(default_factory=dict)
     """Of a bag, by the keys of TOPIC_ARGUMENTS; the others are looked for."""
     fixed_frame: str = ""
-    """A bag's TF frame for poses; empty takes the root of the camera's tree."""
+    """A bag's TF frame for poses; empty takes odom, world or map if there is one."""
     tell: Callable[[str], None] = lambda line: None
     """Gets what was chosen or assumed on the user's behalf."""
 

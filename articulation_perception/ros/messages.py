@@ -1,7 +1,7 @@
 """Graphs and pictures as messages, and back.
 
 rclpy does not check number types, and sends an int or a float32 in a float64 field as garbage.
-So every number is converted here.
+So every number is converted here. Given other `kinds`, none of this needs ROS.
 """
 
 import array
@@ -10,20 +10,18 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point, Point32, Polygon, Pose, Quaternion, Vector3
-from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Header
 
-import articulation_perception.msg as msg
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.frame import Camera
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Body, Box, Handle, Part, PartClass
+from articulation_perception.ros.kinds import ROS, Kinds
+from articulation_perception.ros.reuse import Reuse
 from articulation_perception.segmentation import LeftOut, Omission
 from articulation_perception.streams.axes import rotation_from_xyzw, xyzw_from_rotation
+from articulation_perception.streams.pairing import stamp_ns
 
-_JOINT_TYPES = {kind: getattr(msg.Joint, kind.name) for kind in JointType}
 # Message field -> attribute of Joint, for its plain numbers.
 _JOINT_NUMBERS = {
     "axis_error": "axis_error_rad",
@@ -45,36 +43,142 @@ def xyz(message: Any) -> Floats:
     return np.array([message.x, message.y, message.z])
 
 
-def rotation_of(quaternion: Quaternion) -> Floats:
+def rotation_of(quaternion: Any) -> Floats:
     return rotation_from_xyzw(quaternion.x, quaternion.y, quaternion.z, quaternion.w)
 
 
-def pose_message(position_m: Floats, rotation: Floats) -> Pose:
-    orientation = fill(Quaternion, "xyzw", xyzw_from_rotation(rotation))
-    return Pose(position=fill(Point, "xyz", position_m), orientation=orientation)
+def matrix_of(transform: Any) -> Floats:
+    """A Transform as (4, 4)."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = rotation_of(transform.rotation), xyz(transform.translation)
+    return matrix
 
 
-def graph_message(graph: Graph, header: Header) -> msg.KinematicGraph:
-    pairs = zip(graph.parts, graph.joints, strict=True)
-    return msg.KinematicGraph(
-        header=header,
-        bodies=[_body_message(body, header) for body in graph.bodies],
-        joints=[_joint_message(joint, _part_message(part, header)) for part, joint in pairs],
-        left_out=[
-            msg.LeftOut(id=label, reason=one.reason.value, detail=one.detail)
-            for one in graph.left_out
-            for label in one.labels or (0,)
-        ],
+def time_message(kind: Any, time_ns: int) -> Any:
+    """A Time or a Duration."""
+    sec, nanosec = divmod(int(time_ns), 1_000_000_000)
+    return kind(sec=sec, nanosec=nanosec)
+
+
+def pose_message(position_m: Floats, rotation: Floats, kinds: Kinds = ROS) -> Any:
+    orientation = fill(kinds.Quaternion, "xyzw", xyzw_from_rotation(rotation).tolist())
+    return kinds.Pose(position=fill(kinds.Point, "xyz", position_m), orientation=orientation)
+
+
+def box_message(box: Box, kinds: Kinds = ROS) -> Any:
+    pose = pose_message(box.center_m, box.rotation, kinds)
+    return kinds.Box(pose=pose, size=fill(kinds.Vector3, "xyz", box.size_m))
+
+
+def transform_message(
+    position_m: Floats, rotation: Floats, header: Any, child: str, kinds: Kinds = ROS
+) -> Any:
+    """A TransformStamped: where the frame `child` is in the header's."""
+    transform = kinds.Transform(
+        translation=fill(kinds.Vector3, "xyz", position_m),
+        rotation=fill(kinds.Quaternion, "xyzw", xyzw_from_rotation(rotation)),
     )
+    return kinds.TransformStamped(header=header, child_frame_id=child, transform=transform)
 
 
-def graph_from_message(message: msg.KinematicGraph | msg.JointArray) -> Graph:
-    """For subscribers in Python. Messages carry no masks, so those are empty."""
-    bodies = getattr(message, "bodies", ())
+def graph_message(graph: Graph, header: Any) -> Any:
+    return GraphPacker().pack(graph, header)
+
+
+class GraphPacker:
+    """Makes KinematicGraphs, and reuses the messages of tracked pieces that have not changed."""
+
+    def __init__(self, kinds: Kinds = ROS) -> None:
+        self._kinds = kinds
+        self._reuse: Reuse[Any] = Reuse()
+
+    def pack(self, graph: Graph, header: Any, segmented: bool = False) -> Any:
+        def stamp(piece: Part | Body) -> Any:
+            return header.stamp if piece.last_seen_ns is None else None
+
+        self._reuse.next_result()
+        get, pairs = self._reuse.get, zip(graph.parts, graph.joints, strict=True)
+        return self._kinds.KinematicGraph(
+            header=header,
+            segmented=segmented,
+            bodies=[get(self._body, body, stamp(body)) for body in graph.bodies],
+            joints=[get(self._joint, part, joint, stamp(part)) for part, joint in pairs],
+            left_out=[
+                self._kinds.LeftOut(id=label, reason=one.reason.value, detail=one.detail)
+                for one in graph.left_out
+                for label in one.labels or (0,)
+            ],
+        )
+
+    def joint_array(self, packed: Any) -> Any:
+        """The JointArray of a KinematicGraph."""
+        return self._kinds.JointArray(
+            header=packed.header, segmented=packed.segmented, joints=packed.joints
+        )
+
+    def _piece(self, piece: Part | Body, stamp: Any) -> dict[str, Any]:
+        """The fields that parts and bodies share. `stamp` stands in for one that is not tracked."""
+        kinds, seen_ns = self._kinds, piece.last_seen_ns
+        return {
+            "id": int(piece.id),
+            "given": piece.label is not None,
+            "label": piece.label or 0,
+            "tracked": seen_ns is not None,
+            "last_seen": stamp if seen_ns is None else time_message(kinds.Time, seen_ns),
+            "box": box_message(piece.box, kinds),
+        }
+
+    def _body(self, body: Body, stamp: Any) -> Any:
+        guessed = bool(body.extent_guessed)
+        return self._kinds.Body(**self._piece(body, stamp), extent_guessed=guessed)
+
+    def _handle(self, handle: Handle) -> Any:
+        return self._kinds.Handle(
+            position=fill(self._kinds.Point, "xyz", handle.position_m),
+            direction=fill(self._kinds.Vector3, "xyz", handle.direction),
+            length=float(handle.length_m),
+            standoff=float(handle.standoff_m),
+        )
+
+    def _part(self, part: Part, stamp: Any) -> Any:
+        corners = [fill(self._kinds.Point32, "xy", corner) for corner in part.outline_px.tolist()]
+        return self._kinds.Part(
+            **self._piece(part, stamp),
+            part_class=part.class_name,
+            room_door=bool(part.room_door),
+            score=float(part.score),
+            cut_off=bool(part.cut_off),
+            handles=[self._handle(part.handle)] if part.handle else [],
+            outline=self._kinds.Polygon(points=corners),
+        )
+
+    def _joint(self, part: Part, joint: Joint, stamp: Any) -> Any:
+        kinds, probabilities = self._kinds, joint.type_probabilities
+        return kinds.Joint(
+            parent=int(joint.parent),
+            child=int(joint.child),
+            parent_probability=float(
+                -1 if joint.parent_probability is None else joint.parent_probability
+            ),
+            type=getattr(kinds.Joint, joint.type.name),
+            actionable=joint.actionable,
+            doubts=[doubt.value for doubt in joint.doubts],
+            axis=fill(kinds.Vector3, "xyz", joint.axis),
+            origin=fill(kinds.Point, "xyz", joint.origin_m),
+            swing_known=bool(joint.swing_known),
+            motion_seen=bool(joint.motion_seen),
+            part=self._part(part, stamp),
+            **{f"{kind.value}_probability": float(value) for kind, value in probabilities.items()},
+            **{field: float(getattr(joint, name)) for field, name in _JOINT_NUMBERS.items()},
+        )
+
+
+def graph_from_message(message: Any) -> Graph:
+    """From a KinematicGraph or a JointArray. Messages carry no masks, so those are empty."""
     return Graph(
         parts=tuple(_part(joint.part) for joint in message.joints),
         joints=tuple(map(_joint, message.joints)),
-        bodies=tuple(Body(b.id, _box(b.box), b.extent_guessed, b.label or None) for b in bodies),
+        bodies=tuple(map(_body, getattr(message, "bodies", ()))),
         left_out=tuple(
             LeftOut(Omission(reason), tuple(one.id for one in group if one.id))
             for reason, group in groupby(getattr(message, "left_out", ()), lambda one: one.reason)
@@ -82,9 +186,9 @@ def graph_from_message(message: msg.KinematicGraph | msg.JointArray) -> Graph:
     )
 
 
-def image_message(pixels: Array, encoding: str, header: Header) -> Image:
+def image_message(pixels: Array, encoding: str, header: Any, kinds: Kinds = ROS) -> Any:
     height, width = pixels.shape[:2]
-    return Image(
+    return kinds.Image(
         header=header,
         height=height,
         width=width,
@@ -95,9 +199,9 @@ def image_message(pixels: Array, encoding: str, header: Header) -> Image:
     )
 
 
-def info_message(camera: Camera, header: Header) -> CameraInfo:
+def info_message(camera: Camera, header: Any, kinds: Kinds = ROS) -> Any:
     k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
-    return CameraInfo(
+    return kinds.CameraInfo(
         header=header,
         width=camera.width,
         height=camera.height,
@@ -109,72 +213,20 @@ def info_message(camera: Camera, header: Header) -> CameraInfo:
     )
 
 
-def _box_message(box: Box) -> msg.Box:
-    pose = pose_message(box.center_m, box.rotation)
-    return msg.Box(pose=pose, size=fill(Vector3, "xyz", box.size_m))
-
-
-def _body_message(body: Body, header: Header) -> msg.Body:
-    return msg.Body(
-        id=int(body.id),
-        given=body.label is not None,
-        label=body.label or 0,
-        last_seen=header.stamp,
-        box=_box_message(body.box),
-        extent_guessed=bool(body.extent_guessed),
-    )
-
-
-def _handle_message(handle: Handle) -> msg.Handle:
-    return msg.Handle(
-        position=fill(Point, "xyz", handle.position_m),
-        direction=fill(Vector3, "xyz", handle.direction),
-        length=float(handle.length_m),
-        standoff=float(handle.standoff_m),
-    )
-
-
-def _part_message(part: Part, header: Header) -> msg.Part:
-    return msg.Part(
-        id=int(part.id),
-        given=part.label is not None,
-        label=part.label or 0,
-        last_seen=header.stamp,
-        part_class=part.class_name,
-        room_door=bool(part.room_door),
-        score=float(part.score),
-        box=_box_message(part.box),
-        cut_off=bool(part.cut_off),
-        handles=[_handle_message(part.handle)] if part.handle else [],
-        outline=Polygon(points=[fill(Point32, "xy", corner) for corner in part.outline_px]),
-    )
-
-
-def _joint_message(joint: Joint, part: msg.Part) -> msg.Joint:
-    probabilities = joint.type_probabilities
-    return msg.Joint(
-        parent=int(joint.parent),
-        child=int(joint.child),
-        parent_probability=float(
-            -1 if joint.parent_probability is None else joint.parent_probability
-        ),
-        type=_JOINT_TYPES[joint.type],
-        actionable=joint.actionable,
-        doubts=[doubt.value for doubt in joint.doubts],
-        axis=fill(Vector3, "xyz", joint.axis),
-        origin=fill(Point, "xyz", joint.origin_m),
-        swing_known=bool(joint.swing_known),
-        part=part,
-        **{f"{kind.value}_probability": float(value) for kind, value in probabilities.items()},
-        **{field: float(getattr(joint, name)) for field, name in _JOINT_NUMBERS.items()},
-    )
-
-
-def _box(box: msg.Box) -> Box:
+def _box(box: Any) -> Box:
     return Box(xyz(box.pose.position), rotation_of(box.pose.orientation), xyz(box.size))
 
 
-def _part(part: msg.Part) -> Part:
+def _last_seen_ns(piece: Any) -> int | None:
+    return stamp_ns(piece.last_seen) if piece.tracked else None
+
+
+def _body(body: Any) -> Body:
+    label = body.label or None
+    return Body(body.id, _box(body.box), body.extent_guessed, label, _last_seen_ns(body))
+
+
+def _part(part: Any) -> Part:
     outline_px = np.array([(corner.x, corner.y) for corner in part.outline.points])
     handles = (
         Handle(xyz(handle.position), xyz(handle.direction), handle.length, handle.standoff)
@@ -192,19 +244,21 @@ def _part(part: msg.Part) -> Part:
         handle=next(handles, None),
         room_door=part.room_door,
         label=part.label or None,
+        last_seen_ns=_last_seen_ns(part),
     )
 
 
-def _joint(joint: msg.Joint) -> Joint:
+def _joint(joint: Any) -> Joint:
     probabilities = {kind: getattr(joint, f"{kind.value}_probability") for kind in JointType}
     return Joint(
         parent=joint.parent,
         child=joint.child,
-        type=next(kind for kind, number in _JOINT_TYPES.items() if number == joint.type),
+        type=next(kind for kind in JointType if getattr(joint, kind.name) == joint.type),
         type_probabilities=probabilities,
         axis=xyz(joint.axis),
         origin_m=xyz(joint.origin),
         swing_known=joint.swing_known,
+        motion_seen=joint.motion_seen,
         doubts=tuple(map(Doubt, joint.doubts)),
         parent_probability=None if joint.parent_probability < 0 else joint.parent_probability,
         **{name: getattr(joint, field) for field, name in _JOINT_NUMBERS.items()},

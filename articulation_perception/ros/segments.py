@@ -6,7 +6,8 @@ from typing import Any, Generic, TypeVar
 from rclpy.node import Node
 
 from articulation_perception.ros.health import PATIENCE_S, Rate
-from articulation_perception.ros.topics import TRANSPORTS, FollowedTopic
+from articulation_perception.ros.topics import FollowedTopic
+from articulation_perception.streams.cameras import TRANSPORTS
 from articulation_perception.streams.masks import MaskMatcher
 from articulation_perception.streams.pairing import stamp_ns
 from articulation_perception.streams.settings import CameraSettings

@@ -15,8 +15,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from articulation_perception.errors import InputError
 from articulation_perception.ros.health import PATIENCE_S, Rate
-
-TRANSPORTS = ("/compressedDepth", "/compressed")
+from articulation_perception.streams.cameras import TRANSPORTS
 
 _TYPE_NAMES = {
     kind: f"sensor_msgs/msg/{kind.__name__}" for kind in (CameraInfo, CompressedImage, Image)

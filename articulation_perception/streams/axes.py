@@ -29,16 +29,19 @@ def xyzw_from_rotation(rotation: Floats) -> Floats:
     return row / math.copysign(float(np.linalg.norm(row)), row[3])
 
 
-def rotated(graph: Graph, R_new_old: Floats) -> Graph:
-    """The same graph in a frame with the same origin and other axes."""
+def rotated(graph: Graph, R_new_old: Floats, shift_m: Floats | float = 0.0) -> Graph:
+    """The same graph in a frame with other axes, in which the old origin lies at `shift_m`."""
+
+    def point(old_m: Floats) -> Floats:
+        return R_new_old @ old_m + shift_m
 
     def box(old: Box) -> Box:
-        return Box(R_new_old @ old.center_m, R_new_old @ old.rotation, old.size_m)
+        return Box(point(old.center_m), R_new_old @ old.rotation, old.size_m)
 
     def part(old: Part) -> Part:
         handle = old.handle and replace(
             old.handle,
-            position_m=R_new_old @ old.handle.position_m,
+            position_m=point(old.handle.position_m),
             direction=R_new_old @ old.handle.direction,
         )
         return replace(old, box=box(old.box), handle=handle)
@@ -47,7 +50,7 @@ def rotated(graph: Graph, R_new_old: Floats) -> Graph:
         graph,
         parts=tuple(map(part, graph.parts)),
         joints=tuple(
-            replace(joint, axis=R_new_old @ joint.axis, origin_m=R_new_old @ joint.origin_m)
+            replace(joint, axis=R_new_old @ joint.axis, origin_m=point(joint.origin_m))
             for joint in graph.joints
         ),
         bodies=tuple(replace(body, box=box(body.box)) for body in graph.bodies),

@@ -10,6 +10,15 @@ TOPIC_ARGUMENTS = {
     "depth_camera_info": "depth/camera_info",
     "segmentation": "segmentation",
 }
+TRANSPORTS = ("/compressedDepth", "/compressed")
+
+
+def without_transport(topic: str) -> str:
+    return topic.removesuffix(TRANSPORTS[0]).removesuffix(TRANSPORTS[1])
+
+
+def info_beside(image_topic: str) -> str:
+    return f"{without_transport(image_topic).rpartition('/')[0]}/camera_info"
 
 
 @dataclass(frozen=True)
