@@ -8,6 +8,8 @@ import numpy as np
 
 from articulation_perception.arrays import Array, Floats
 
+_FRONT = np.array([[-1, 1, 1], [1, 1, 1], [1, -1, 1], [-1, -1, 1]]) / 2
+
 
 class PartClass(str, Enum):
     DOOR = "door"
@@ -17,7 +19,10 @@ class PartClass(str, Enum):
 
 @dataclass(frozen=True, eq=False)
 class Box:
-    """An oriented box. Seen from its front, x points right, y up and z at the viewer."""
+    """An oriented box, or an array of them.
+
+    Seen from its front, x points right, y up and z at the viewer.
+    """
 
     center_m: Floats
     rotation: Floats
@@ -26,13 +31,13 @@ class Box:
 
     @property
     def face_center_m(self) -> Floats:
-        return self.center_m + self.rotation[:, 2] * self.size_m[2] / 2
+        return self.center_m + self.rotation[..., 2] * self.size_m[..., 2:] / 2
 
     @property
     def face_corners_m(self) -> Floats:
         """The front face, (4, 3), clockwise from its top left."""
-        signs = np.array([[-1, 1, 1], [1, 1, 1], [1, -1, 1], [-1, -1, 1]])
-        return self.center_m + (signs * self.size_m / 2) @ self.rotation.T
+        spokes_m = (_FRONT * self.size_m[..., None, :]) @ self.rotation.swapaxes(-1, -2)
+        return self.center_m[..., None, :] + spokes_m
 
 
 @dataclass(frozen=True, eq=False)

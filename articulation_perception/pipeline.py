@@ -13,10 +13,12 @@ from articulation_perception.contract import Detections
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
 from articulation_perception.geometry.bodies import hang_on_bodies
-from articulation_perception.geometry.joints import measure_joint, measure_part
+from articulation_perception.geometry.face import face_box
+from articulation_perception.geometry.joints import measure_joints
 from articulation_perception.geometry.mask_only import from_mask_alone
 from articulation_perception.geometry.neighbours import steadied
-from articulation_perception.geometry.surface import find_surface
+from articulation_perception.geometry.parts import measure_parts
+from articulation_perception.geometry.surface import find_surfaces
 from articulation_perception.graph import Graph
 from articulation_perception.pairs.given import given_graph
 from articulation_perception.pairs.indexing import Indexed, index_parts
@@ -102,12 +104,16 @@ def measure(
 ) -> Graph:
     """All that follows the network."""
     seen = sightings(found, view, frame.camera, calibration, min_score)
-    surfaces = steadied([find_surface(frame, one) for one in seen], seen, frame.camera)
-    parts, joints = [], []
-    for part_id, (one, surface) in enumerate(zip(seen, surfaces, strict=True), 1):
-        parts.append(measure_part(part_id, frame, one, surface))
-        joint = measure_joint(frame, one, surface, parts[-1], calibration)
-        joints.append(from_mask_alone(joint, one) if one.mask_only else joint)
+    if seen is None:
+        return Graph()
+    surfaces = steadied(find_surfaces(frame, seen), seen, frame.camera)
+    planes = surfaces.planes
+    corners_m = planes.lift(frame.camera.rays(seen.outline_px))
+    boxes = face_box(corners_m, planes.normal, seen.unseen_edges)
+    parts = measure_parts(frame, seen, planes, boxes)
+    joints = measure_joints(frame, seen, surfaces, boxes, parts, calibration)
+    for i in np.flatnonzero(seen.mask_only):
+        joints[i] = from_mask_alone(joints[i], parts[i], seen.normal[i])
     return hang_on_bodies(frame, parts, joints, count(len(parts) + 1))
 
 

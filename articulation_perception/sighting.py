@@ -9,6 +9,7 @@ from articulation_perception.calibration import Calibration
 from articulation_perception.contract import CLASSES, Detections, Flag
 from articulation_perception.frame import Camera
 from articulation_perception.geometry import outline
+from articulation_perception.geometry.vectors import cross
 from articulation_perception.part import PartClass
 from articulation_perception.view import NetworkView
 
@@ -18,19 +19,14 @@ MIN_HANDLE_SHARE = 0.12
 
 
 @dataclass(frozen=True, eq=False)
-class HandleSighting:
-    center_px: Floats
-    half_length_px: Floats
-    """From the centre to one end."""
-    standoff_m: float
+class Sightings:
+    """One row a part, in the picture's pixels and optical frame.
 
+    Outlines start at the upright part's top left.
+    """
 
-@dataclass(frozen=True, eq=False)
-class Sighting:
-    """In the picture's pixels and optical frame; outlines start at the upright part's top left."""
-
-    part_class: PartClass
-    score: float
+    class_index: Array
+    score: Floats
     outline_px: Floats
     bounds_px: Floats
     edge_error_px: Floats
@@ -38,89 +34,98 @@ class Sighting:
     opens_probabilities: Floats
     flag_probabilities: Floats
     mask_logits: Floats
-    handle: HandleSighting | None
+    mask_only: Array
+    """The network has no heads for outline, hinge edge and flags; see `from_mask_alone`."""
+    has_handle: Array
+    handle_px: Floats
+    handle_half_length_px: Floats
+    """From the centre to one end."""
+    handle_standoff_m: Floats
     position: Floats
     """Radians and metres, if open. These last fields are the network's guess from colour alone."""
     normal: Floats
-    depth_m: float
+    depth_m: Floats
     motion_in_face: Floats
-    mask_only: bool = False
-    """The network has no heads for outline, hinge edge and flags; see `from_mask_alone`."""
 
-    def says(self, flag: Flag) -> bool:
-        return bool(self.flag_probabilities[flag] > 0.5)
+    def says(self, flag: Flag) -> Array:
+        return self.flag_probabilities[:, flag] > 0.5
+
+    def is_a(self, part_class: PartClass) -> Array:
+        return self.class_index == CLASSES.index(part_class)
 
     def on_mask(self, points_px: Floats, camera: Camera) -> Array:
-        last = np.array(self.mask_logits.shape[::-1]) - 1
-        cells = (points_px + 0.5) * ((last + 1) / (camera.width, camera.height))
-        cells = np.minimum(np.maximum(cells, 0), last).astype(int)
-        return self.mask_logits[cells[..., 1], cells[..., 0]] > 0
+        """Of each part's own points, (parts, count, 2)."""
+        cells = mask_cells(self.mask_logits, points_px, camera)
+        starts = np.arange(len(cells))[:, None] * self.mask_logits[0].size
+        return self.mask_logits.take(starts + cells) > 0
+
+
+def mask_cells(mask_logits: Floats, points_px: Floats, camera: Camera) -> Array:
+    """The flat index of the cell under each point."""
+    rows, columns = mask_logits.shape[-2:]
+    column, row = (
+        np.minimum(np.maximum((points_px[..., i] + 0.5) * (cells / side), 0), cells - 1).astype(int)
+        for i, cells, side in ((0, columns, camera.width), (1, rows, camera.height))
+    )
+    return row * columns + column
 
 
 def sightings(
     found: Detections, view: NetworkView, camera: Camera, calibration: Calibration, min_score: float
-) -> list[Sighting]:
-    """Best first, without twins."""
+) -> Sightings | None:
+    """Best first, without twins. None where there is no part."""
     logits = found.class_logits.astype(float)
     odds = np.logaddexp.reduce(logits[:, :-1], axis=1) - logits[:, -1]
     scores = _sigmoid(calibration.score_slope * odds + calibration.score_offset)
-    low_px, high_px = found.outline_px.min(1), found.outline_px.max(1)
-    touching = (low_px[:, None] < high_px).all(-1) & (high_px[:, None] > low_px).all(-1)
-    kept: dict[int, Sighting] = {}
-    for index in np.argsort(-scores, kind="stable").tolist():
-        if not scores[index] >= min_score:
-            break
-        outline_px = found.outline_px[index]
-        rivals = (found.outline_px[other] for other in kept if touching[index, other])
-        if any(outline.overlap(outline_px, rival_px) > TWIN_OVERLAP for rival_px in rivals):
-            continue
-        one = Detections(*(column[index] for column in found))
-        finite = all(np.isfinite(column).all() for column in one)
-        if not finite or outline.area_px(outline_px) < MIN_AREA_NETWORK_PX:
-            continue
-        sighting = _sighting(one, float(scores[index]), view, camera, calibration)
-        if sighting.bounds_px.any():
-            kept[index] = sighting
-    return list(kept.values())
-
-
-def _sighting(
-    one: Detections, score: float, view: NetworkView, camera: Camera, calibration: Calibration
-) -> Sighting:
+    rows = np.argsort(-scores, kind="stable")
+    rows = rows[(scores[rows] >= min_score) & _sound(found)[rows]]
+    rows = rows[outline.without_twins(found.outline_px[rows], TWIN_OVERLAP)]
     size = (camera.width, camera.height)
-    outline_px = outline.cut_to_picture(view.pixels(one.outline_px), *size)
+    outline_px = view.pixels(found.outline_px[rows])
+    bounds_px = np.concatenate([outline_px.min(1), outline_px.max(1)], axis=1)
+    for i in np.flatnonzero(((outline_px < 0) | (outline_px > size)).any((1, 2))):
+        outline_px[i] = outline.cut_to_picture(outline_px[i], *size)
+        bounds_px[i] = outline.bounds_px(outline_px[i], *size)
+    shown = bounds_px.any(1)
+    if not shown.any():
+        return None
+    rows, outline_px = rows[shown], outline_px[shown]
+
+    kept = Detections(*(column[rows] for column in found))
     scale = float(np.abs(np.linalg.det(view.to_picture)) ** 0.5)
-    part_class = CLASSES[one.class_logits[:-1].argmax()]
-    opens = calibration.opens_slope * one.opens_logits.astype(float)
-    flags = _sigmoid(one.flag_logits.astype(float))
-    has_handle = flags[Flag.HAS_HANDLE] > 0.5 and one.handle_share > MIN_HANDLE_SHARE
-    return Sighting(
-        part_class=part_class,
-        score=score,
-        outline_px=outline_px,
-        bounds_px=outline.bounds_px(outline_px, *size),
-        edge_error_px=scale * one.edge_error_px.astype(float),
-        unseen_edges=outline.edges_out_of_view(outline_px, *size, margin_px=4 * scale),
-        opens_probabilities=np.exp(opens - np.logaddexp.reduce(opens)),
-        flag_probabilities=flags,
-        mask_logits=view.map_of_picture(one.mask_logits),
-        handle=_handle(one, view) if has_handle else None,
-        position=np.maximum(one.position.astype(float), 0),
-        normal=view.R_camera_upright @ np.cross(one.pose[:3], one.pose[3:6]),
-        depth_m=float(np.exp(np.clip(one.pose[6], -1.5, 2.0))),
-        motion_in_face=one.motion.astype(float),
-        mask_only=not one.flag_logits.any(),
-    )
-
-
-def _handle(one: Detections, view: NetworkView) -> HandleSighting:
-    log_length, cosine, sine, standoff_dm = one.handle_shape.astype(float)
+    opens = calibration.opens_slope * kept.opens_logits.astype(float)
+    flags = _sigmoid(kept.flag_logits.astype(float))
+    log_length, cosine, sine, standoff_dm = kept.handle_shape.astype(float).T
     angle_rad = np.arctan2(sine, cosine) / 2
-    half_px = (
-        np.exp(np.clip(log_length, 0, 6)) / 2 * np.array([np.cos(angle_rad), np.sin(angle_rad)])
+    half_px = np.exp(log_length.clip(0, 6)) / 2 * np.array([np.cos(angle_rad), np.sin(angle_rad)])
+    return Sightings(
+        class_index=kept.class_logits[:, :-1].argmax(1),
+        score=scores[rows],
+        outline_px=outline_px,
+        bounds_px=bounds_px[shown],
+        edge_error_px=scale * kept.edge_error_px.astype(float),
+        unseen_edges=outline.edges_out_of_view(outline_px, *size, margin_px=4 * scale),
+        opens_probabilities=np.exp(opens - np.logaddexp.reduce(opens, axis=1, keepdims=True)),
+        flag_probabilities=flags,
+        mask_logits=view.maps_of_picture(kept.mask_logits),
+        mask_only=~kept.flag_logits.any(1),
+        has_handle=(flags[:, Flag.HAS_HANDLE] > 0.5) & (kept.handle_share > MIN_HANDLE_SHARE),
+        handle_px=view.pixels(kept.handle_px),
+        handle_half_length_px=(view.to_picture @ half_px).T,
+        handle_standoff_m=(standoff_dm / 10).clip(0.0, 0.08),
+        position=np.maximum(kept.position.astype(float), 0),
+        normal=cross(kept.pose[:, :3], kept.pose[:, 3:6]) @ view.R_camera_upright.T,
+        depth_m=np.exp(kept.pose[:, 6].astype(float).clip(-1.5, 2.0)),
+        motion_in_face=kept.motion.astype(float),
     )
-    standoff_m = float(np.clip(standoff_dm / 10, 0.0, 0.08))
-    return HandleSighting(view.pixels(one.handle_px), view.to_picture @ half_px, standoff_m)
+
+
+def _sound(found: Detections) -> Array:
+    """Which queries are finite, and large enough. A mask that is not finite is merely empty."""
+    small = (column for name, column in found._asdict().items() if name != "mask_logits")
+    finite = np.isfinite(sum(column.sum(tuple(range(1, column.ndim))) for column in small))
+    outline_px = np.where(finite[:, None, None], found.outline_px, 0)
+    return outline.area_px(outline_px) >= MIN_AREA_NETWORK_PX
 
 
 def _sigmoid(logits: Floats) -> Floats:

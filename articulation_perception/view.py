@@ -48,6 +48,6 @@ class NetworkView:
     def pixels(self, network_px: Floats) -> Floats:
         return network_px @ self.to_picture.T + self._shift_px
 
-    def map_of_picture(self, network_map: Floats) -> Floats:
-        """A copy, turned as the picture is."""
-        return np.rot90(network_map, -self._quarter_turns).copy()
+    def maps_of_picture(self, network_maps: Floats) -> Floats:
+        """Maps (count, rows, columns), turned as the picture is."""
+        return np.ascontiguousarray(np.rot90(network_maps, -self._quarter_turns, (1, 2)))

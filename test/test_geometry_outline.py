@@ -46,6 +46,8 @@ def test_only_the_edge_beyond_the_border_is_unseen():
     assert outline.edges_out_of_view(cut, WIDTH, HEIGHT, 2).tolist() == [False, False, False, True]
 
 
-def test_overlap_is_intersection_over_union():
-    assert outline.overlap(SQUARE, SQUARE + np.array([1, 0])) == pytest.approx(1 / 3)
-    assert outline.overlap(SQUARE, SQUARE + 5) == 0
+def test_a_twin_is_told_by_its_intersection_over_union_with_those_kept():
+    row = np.array([SQUARE + np.array([shift, 0]) for shift in (0, 1, 2, 9)])
+    assert outline.without_twins(row, 0.34) == [0, 1, 2, 3]
+    assert outline.without_twins(row, 0.33) == [0, 2, 3]
+    assert outline.without_twins(row[:0], 0.3) == []

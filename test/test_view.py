@@ -22,5 +22,5 @@ def test_a_spot_in_the_network_view_leads_back_to_its_pixel_and_ray(size, up):
     assert view.R_camera_upright @ ray == pytest.approx(camera.rays(np.array([x, y])), abs=1e-3)
     assert view.R_camera_upright @ UP_CAMERA["top"] == pytest.approx(UP_CAMERA[up])
 
-    turned = view.map_of_picture(seen)
+    turned = view.maps_of_picture(seen[None])[0]
     assert turned[turned.shape[0] // 3, turned.shape[1] // 5] == 255

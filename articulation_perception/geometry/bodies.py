@@ -1,13 +1,17 @@
 """Groups parts whose closed fronts adjoin, and gives each group a body."""
 
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from articulation_perception.arrays import Array
 from articulation_perception.frame import Frame
-from articulation_perception.geometry.reach import measured_reach_m, scattered_points_m
+from articulation_perception.geometry.cloud import sparse_cloud
+from articulation_perception.geometry.reach import measured_reach_m
+from articulation_perception.geometry.vectors import cross
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Body, Box, Part
@@ -24,7 +28,7 @@ def hang_on_bodies(
 ) -> Graph:
     if not parts:
         return Graph()
-    points_m = scattered_points_m(frame)
+    points_m = sparse_cloud(frame).points_m
     closed = [closed_box(part.box, joint) for part, joint in zip(parts, joints, strict=True)]
     may_share = np.array(
         [
@@ -34,9 +38,13 @@ def hang_on_bodies(
     )
     bodies: list[Body] = []
     hung = list(joints)
-    for members in _groups(closed, may_share):
+    centers_m, rotations, sizes_m = (
+        np.array(column)
+        for column in zip(*((b.center_m, b.rotation, b.size_m) for b in closed), strict=True)
+    )
+    for members in _groups(Box(centers_m, rotations, sizes_m), may_share):
         depth_m = DOOR_FRAME_DEPTH_M if parts[members[0]].room_door else FURNITURE_DEPTH_M
-        box = _behind([closed[i] for i in members], depth_m)
+        box = _behind(Box(centers_m[members], rotations[members], sizes_m[members]), depth_m)
         reach_m = measured_reach_m(points_m, box) if may_share[members[0]] else None
         if reach_m:
             center_m = box.face_center_m - box.rotation[:, 2] * reach_m / 2
@@ -54,33 +62,33 @@ def closed_box(box: Box, joint: Joint) -> Box:
     if joint.type is JointType.PRISMATIC:
         return replace(box, center_m=box.center_m - joint.position * joint.axis)
     arm_m = box.center_m - joint.origin_m
-    seen_from_outside = np.cross(joint.axis, arm_m) @ box.rotation[:, 2] > 0
+    seen_from_outside = cross(joint.axis, arm_m) @ box.rotation[:, 2] > 0
     rotation = box.rotation if seen_from_outside else box.rotation * (-1, 1, -1)
     back = cv2.Rodrigues(-joint.position * joint.axis)[0]
     return Box(joint.origin_m + back @ arm_m, back @ rotation, box.size_m)
 
 
-def _groups(boxes: Sequence[Box], may_share: np.ndarray) -> list[list[int]]:
-    rotations = np.array([box.rotation for box in boxes])
-    halves_m = np.array([box.size_m for box in boxes]) / 2
-    centers_m = np.array([box.center_m for box in boxes])
+def _groups(boxes: Box, may_share: Array) -> list[list[int]]:
+    centers_m, rotations, halves_m = boxes.center_m, boxes.rotation, boxes.size_m / 2
     # Entry [i, j] describes box j in the frame of box i.
-    turns = np.einsum("iab,jac->ijbc", rotations, rotations)
-    offsets_m = np.abs(np.einsum("iab,ija->ijb", rotations, centers_m - centers_m[:, None]))
+    turns = rotations.swapaxes(1, 2)[:, None] @ rotations
+    offsets_m = np.abs((centers_m - centers_m[:, None]) @ rotations)
     gaps_m = offsets_m - halves_m[:, None] - np.einsum("ijbc,jc->ijb", np.abs(turns), halves_m)
     adjoin = (turns[..., 2, 2] > np.cos(MAX_TILT_RAD)) & (offsets_m[..., 2] < MAX_STEP_M)
     adjoin &= (gaps_m[..., :2].max(-1) < MAX_GAP_M) & np.outer(may_share, may_share)
-    linked = adjoin | adjoin.T | np.eye(len(boxes), dtype=bool)
-    for _ in range(len(boxes).bit_length()):
+    linked = adjoin | adjoin.T | np.eye(len(adjoin), dtype=bool)
+    for _ in range(len(adjoin).bit_length()):
         linked = linked @ linked
-    firsts = linked.argmax(1)
-    return [np.flatnonzero(firsts == first).tolist() for first in np.unique(firsts)]
+    groups: dict[int, list[int]] = {}
+    for member, first in enumerate(linked.argmax(1).tolist()):
+        groups.setdefault(first, []).append(member)
+    return list(groups.values())
 
 
-def _behind(fronts: Sequence[Box], most_depth_m: float) -> Box:
-    rotation = max(fronts, key=lambda box: box.size_m.prod()).rotation
-    corners_m = np.concatenate([box.face_corners_m for box in fronts]) @ rotation
+def _behind(fronts: Box, most_depth_m: float) -> Box:
+    rotation = fronts.rotation[fronts.size_m.prod(1).argmax()]
+    corners_m = fronts.face_corners_m.reshape(-1, 3) @ rotation
     low_m, high_m = corners_m.min(0), corners_m.max(0)
-    high_m[2] = np.median(corners_m[:, 2]) - fronts[0].size_m[2]
+    high_m[2] = statistics.median(corners_m[:, 2].tolist()) - fronts.size_m[0, 2]
     low_m[2] = high_m[2] - min(most_depth_m, (high_m - low_m)[:2].max())
     return Box(rotation @ (low_m + high_m) / 2, rotation, high_m - low_m)

@@ -1,11 +1,12 @@
-"""Lifts a sighted handle to its place before the face."""
+"""Lifts sighted handles to their places before the faces."""
 
 import numpy as np
 
 from articulation_perception.frame import Frame
 from articulation_perception.geometry.plane import Plane, sample_depth
+from articulation_perception.geometry.vectors import times
 from articulation_perception.part import Box, Handle
-from articulation_perception.sighting import HandleSighting
+from articulation_perception.sighting import Sightings
 
 RESOLVED_WITHIN_M = 1.3
 """Farther away, depth cameras smear a grip into the face, and the network's estimate is better."""
@@ -15,25 +16,27 @@ SNAP_RAD = 0.45
 """Grips are level or upright on their face, and the direction seen on a short one is noisy."""
 
 _ALONG = np.linspace(-0.6, 0.6, 9)[:, None]
+_MIDDLE_AND_ENDS = np.array([[0], [-1], [1]])
 
 
-def lift_handle(frame: Frame, seen: HandleSighting, plane: Plane, box: Box) -> Handle:
-    camera = frame.camera
-    standoff_m = seen.standoff_m
-    rays, depth_m, valid = sample_depth(frame, seen.center_px + _ALONG * seen.half_length_px)
-    heights_m = plane.height_m(rays[valid] * depth_m[valid, None])
-    on_grip = (heights_m > STANDOFF_RANGE_M[0]) & (heights_m < STANDOFF_RANGE_M[1])
-    if on_grip.sum() > len(_ALONG) / 2 and depth_m[valid].max() < RESOLVED_WITHIN_M:
-        standoff_m = float(np.median(heights_m[on_grip]))
+def lift_handles(frame: Frame, seen: Sightings, planes: Plane, boxes: Box) -> list[Handle | None]:
+    center_px, half_px = seen.handle_px[:, None], seen.handle_half_length_px[:, None]
+    rays, depth_m, valid = sample_depth(frame, center_px + _ALONG * half_px)
+    heights_m = planes.height_m(rays * depth_m[..., None])
+    on_grip = valid & (heights_m > STANDOFF_RANGE_M[0]) & (heights_m < STANDOFF_RANGE_M[1])
+    counts = on_grip.sum(1)
+    resolved = (counts > len(_ALONG) / 2) & ((depth_m * valid).max(1) < RESOLVED_WITHIN_M)
+    median_m = np.sort(np.where(on_grip, heights_m, np.inf))[np.arange(len(counts)), counts // 2]
+    standoff_m = np.where(resolved, median_m, seen.handle_standoff_m)
 
-    points_px = seen.center_px + np.array([[0], [-1], [1]]) * seen.half_length_px
     # Along a ray, height over the plane is linear, and greatest at the camera.
-    share = max(1 - standoff_m / float(plane.height_m(np.zeros(3))), 0.5)
-    center_m, start_m, end_m = share * plane.lift(camera.rays(points_px))
-    x, y, _ = (end_m - start_m) @ box.rotation
-    angle_rad = float(np.arctan2(y, x))
-    square_rad = round(angle_rad / (np.pi / 2)) * np.pi / 2
-    angle_rad = square_rad if abs(angle_rad - square_rad) < SNAP_RAD else angle_rad
-    direction = box.rotation[:, :2] @ (np.cos(angle_rad), np.sin(angle_rad))
-    length_m = float(np.clip(np.hypot(x, y), MIN_LENGTH_M, box.size_m.max()))
-    return Handle(center_m, direction, length_m, standoff_m)
+    share = np.maximum(1 - standoff_m / planes.distance_m, 0.5)[:, None, None]
+    points_m = share * planes.lift(frame.camera.rays(center_px + _MIDDLE_AND_ENDS * half_px))
+    x, y, _ = times(boxes.rotation.swapaxes(1, 2), points_m[:, 2] - points_m[:, 1]).T
+    angle_rad = np.arctan2(y, x)
+    square_rad = np.rint(angle_rad / (np.pi / 2)) * np.pi / 2
+    angle_rad = np.where(np.abs(angle_rad - square_rad) < SNAP_RAD, square_rad, angle_rad)
+    directions = times(boxes.rotation[..., :2], np.array([np.cos(angle_rad), np.sin(angle_rad)]).T)
+    length_m = np.minimum(np.maximum(np.hypot(x, y), MIN_LENGTH_M), boxes.size_m.max(1))
+    rows = zip(points_m[:, 0], directions, length_m.tolist(), standoff_m.tolist(), strict=True)
+    return [Handle(*row) if has else None for row, has in zip(rows, seen.has_handle, strict=True)]

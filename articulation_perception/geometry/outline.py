@@ -1,5 +1,7 @@
 """Outlines (4, 2) in pixels, clockwise from the top left; edge i joins corners i and i + 1."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -7,12 +9,13 @@ from articulation_perception.arrays import Array, Floats
 
 NEXT = [1, 2, 3, 0]
 UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
+_ALONG = np.linspace(0.0, 1.0, 9)[:, None]
 
 
-def area_px(outline_px: Floats) -> float:
-    """Positive when clockwise in the picture."""
-    x, y = outline_px.T
-    return float(x @ y[NEXT] - y @ x[NEXT]) / 2
+def area_px(outline_px: Floats) -> Any:
+    """Of one outline or of many; positive when clockwise in the picture."""
+    first, second = (outline_px[..., i + 2, :] - outline_px[..., i, :] for i in (0, 1))
+    return (first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]) / 2
 
 
 def bounds_px(outline_px: Floats, width: int, height: int) -> Floats:
@@ -29,11 +32,21 @@ def _within_picture(outline_px: Floats, width: int, height: int) -> Floats:
     return corners[:, 0].astype(float).clip(0, (width, height)) if area > 0 else np.zeros((0, 2))
 
 
-def overlap(a_px: Floats, b_px: Floats) -> float:
-    """Intersection over union."""
-    a, b = _hull(a_px), _hull(b_px)
-    shared = max(cv2.intersectConvexConvex(a, b)[0], 0.0)
-    return shared / max(cv2.contourArea(a) + cv2.contourArea(b) - shared, 1e-9)
+def without_twins(outlines_px: Floats, most_overlap: float) -> list[int]:
+    """The indices of the outlines whose intersection over union with no earlier one is greater."""
+    hulls = [_hull(outline_px) for outline_px in outlines_px]
+    areas = np.array([cv2.contourArea(hull) for hull in hulls])
+    enough = most_overlap / (1 + most_overlap) * (areas[:, None] + areas)
+    low_px, high_px = outlines_px.min(1), outlines_px.max(1)
+    sides_px = np.minimum(high_px[:, None], high_px) - np.maximum(low_px[:, None], low_px)
+    # Outlines share no more than their bounds do.
+    rivals = (np.maximum(sides_px, 0).prod(-1) > enough).tolist()
+    kept: list[int] = []
+    for i, hull in enumerate(hulls):
+        shared = ((j, cv2.intersectConvexConvex(hull, hulls[j])[0]) for j in kept if rivals[i][j])
+        if not any(area > enough[i, j] for j, area in shared):
+            kept.append(i)
+    return kept
 
 
 def _hull(outline_px: Floats) -> Array:
@@ -65,10 +78,10 @@ def cut_to_picture(outline_px: Floats, width: int, height: int) -> Floats:
 
 def edges_out_of_view(outline_px: Floats, width: int, height: int, margin_px: float) -> Array:
     """Which edges run along the picture's border or mostly beyond it, and so were not seen."""
-    along = np.linspace(0.0, 1.0, 9)[:, None, None]
-    points_px = outline_px + along * (outline_px[NEXT] - outline_px)
+    start_px, end_px = outline_px[..., None, :], outline_px[..., NEXT, None, :]
+    points_px = start_px + _ALONG * (end_px - start_px)
     seen = (points_px > margin_px) & (points_px < (width - margin_px, height - margin_px))
-    return seen.all(-1).mean(0) < 0.4
+    return (seen[..., 0] & seen[..., 1]).sum(-1) < 0.4 * len(_ALONG)
 
 
 def scatter(count: int) -> Floats:
@@ -76,6 +89,7 @@ def scatter(count: int) -> Floats:
     return (np.arange(1, count + 1)[:, None] * (0.7548776662, 0.5698402910)) % 1
 
 
-def grid_px(outline_px: Floats, u: Floats, v: Floats) -> Floats:
-    """Points (n, 2) at shares `u` across and `v` down the outline."""
-    return np.stack([(1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v], axis=-1) @ outline_px
+def corner_weights(shares: Floats) -> Floats:
+    """(n, 4), which times an outline gives the points at shares (n, 2) across and down it."""
+    u, v = shares.T
+    return np.column_stack([(1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v])

@@ -3,9 +3,7 @@
 import numpy as np
 
 from articulation_perception.arrays import Floats
-from articulation_perception.frame import Frame
-from articulation_perception.geometry.outline import scatter
-from articulation_perception.geometry.plane import sample_depth
+from articulation_perception.geometry.cloud import in_frame
 from articulation_perception.part import Box
 
 CARCASS_M = 0.07
@@ -15,18 +13,11 @@ CLEARANCE_M = 0.1
 STEP_M = 0.04
 PLAUSIBLE_REACH_M = (0.16, 0.85)
 MIN_POINTS_A_STEP = 2
-_SCATTER = scatter(6000)
-
-
-def scattered_points_m(frame: Frame) -> Floats:
-    points_px = _SCATTER * (frame.camera.width - 1, frame.camera.height - 1)
-    rays, depth_m, valid = sample_depth(frame, points_px)
-    return rays[valid] * depth_m[valid, None]
 
 
 def measured_reach_m(points_m: Floats, body: Box) -> float | None:
     """None if no surface runs back from the front, or if it never ends, as a wall beside it."""
-    x, y, z = ((points_m - body.face_center_m) @ body.rotation).T
+    x, y, z = in_frame(points_m, body.rotation, body.face_center_m)
     half_x, half_y = body.size_m[:2] / 2
     within = (np.abs(x) < half_x + CARCASS_M) & (y < half_y + CARCASS_M) & (z < 0)
     behind_m = -z[within & (y > min(CLEARANCE_M - half_y, 0))]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.pairs.normals import unit
+from articulation_perception.geometry.vectors import cross, unit
 
 MIN_HALF_SIZE_M = 0.002
 LEVEL_BONUS = 1.15
@@ -18,11 +18,11 @@ def fit_boxes(
     """Centres, rotations and half sizes. Each box has one axis along its pole (parts, 3)."""
     middles_m = points_m.mean(1)
     tilted = np.abs(poles @ up) < 0.97
-    first = unit(np.cross(np.where(tilted[:, None], up, middles_m + 1e-4), poles))
-    plane = np.stack([first, np.cross(poles, first)], -1)
+    first = unit(cross(np.where(tilted[:, None], up, middles_m + 1e-4), poles))
+    plane = np.stack([first, cross(poles, first)], -1)
     angles = _best_turns((points_m - middles_m[:, None]) @ plane, normals @ plane, tilted)
     x = first * np.cos(angles)[:, None] + plane[..., 1] * np.sin(angles)[:, None]
-    axes = np.stack([x, np.cross(poles, x), poles], 1)
+    axes = np.stack([x, cross(poles, x), poles], 1)
 
     rows = np.arange(len(axes))
     upright = np.abs(axes @ up).argmax(1)
@@ -32,7 +32,7 @@ def fit_boxes(
     front = candidates.argmax(1)
     y = axes[rows, upright] * np.copysign(1, axes[rows, upright] @ up)[:, None]
     z = axes[rows, front] * np.copysign(1, facing[rows, front])[:, None]
-    rotations = np.stack([np.cross(y, z), y, z], -1)
+    rotations = np.stack([cross(y, z), y, z], -1)
 
     ordered_m = np.sort(points_m @ rotations, axis=1)
     low_m, high_m = ordered_m[:, 2], ordered_m[:, -3]

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from articulation_perception.arrays import Floats
-from articulation_perception.geometry.face import cross
+from articulation_perception.geometry.vectors import cross, unit
 from articulation_perception.joint import JointType
 from articulation_perception.pairs.contract import FLOW_TURN_RAD
-from articulation_perception.pairs.normals import unit
 
 MIN_TRAVEL = 0.04
 """Of the part's radius, which is the unit that FormNet's flows come in."""
@@ -82,7 +81,7 @@ def _straight(mean_flow: Floats) -> Motion:
 
 def _ransac_plane(points: Floats) -> tuple[Floats, float]:
     a, b, c = points[np.random.default_rng(0).integers(len(points), size=(3, 100))]
-    normals = unit(np.cross(b - a, c - a))
+    normals = unit(cross(b - a, c - a))
     near = np.abs(normals @ points.T - (normals * a).sum(-1, keepdims=True)) < PLANE_TOLERANCE
     inliers = points[near[(near.sum(1) * (normals**2).sum(-1)).argmax()]]
     normal = np.linalg.svd(inliers - inliers.mean(0))[2][-1]

@@ -7,6 +7,7 @@ from articulation_perception.arrays import Array, Floats
 from articulation_perception.frame import Frame
 from articulation_perception.geometry.outline import scatter
 from articulation_perception.geometry.plane import MAX_DEPTH_M, MIN_DEPTH_M
+from articulation_perception.geometry.vectors import unit
 
 STEEPEST = 7.0
 """A neighbour that is further in depth than this times its distance sideways is past an edge."""
@@ -83,7 +84,3 @@ class DepthMap:
 def valid_depth(depth_m: Floats) -> Array:
     """uint8, 255 where the depth is real."""
     return cv2.inRange(depth_m, np.array(MIN_DEPTH_M), np.array(MAX_DEPTH_M))
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-24)[..., None]

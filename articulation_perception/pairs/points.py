@@ -9,9 +9,10 @@ from articulation_perception.arrays import Array, Floats
 from articulation_perception.contract import INPUT_HEIGHT, INPUT_WIDTH
 from articulation_perception.frame import Frame
 from articulation_perception.geometry.plane import MIN_DEPTH_M
+from articulation_perception.geometry.vectors import cross, unit
 from articulation_perception.pairs.boxes import fit_boxes
 from articulation_perception.pairs.contract import POINTS, RIM_POINTS, TOKEN_STEP, PartPoints
-from articulation_perception.pairs.normals import DepthMap, unit
+from articulation_perception.pairs.normals import DepthMap
 from articulation_perception.view import NetworkView
 
 MIN_FLAT_SHARE = 0.55
@@ -131,7 +132,7 @@ def _main_planes(rays: Floats, depth_m: Floats, span_m: Floats) -> tuple[Floats,
     noise_m = 0.003 + 0.004 * depth_m.mean(1) ** 2
     tolerance_m = np.minimum(noise_m, 0.04 * span_m + 0.001)[:, None]
     a, b, c = (points_m[:, corner] for corner in _TRIPLES.T)
-    normals = unit(np.cross(b - a, c - a))
+    normals = unit(cross(b - a, c - a))
     misses_m = np.abs(normals @ points_m.swapaxes(1, 2) - (normals * a).sum(-1, keepdims=True))
     misses_m[(normals**2).sum(-1) < 0.5] = np.inf
     best = np.minimum(misses_m, tolerance_m[..., None]).sum(-1).argmin(1)

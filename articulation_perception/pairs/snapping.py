@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from articulation_perception.arrays import Floats
+from articulation_perception.geometry.vectors import unit
 from articulation_perception.pairs.contract import PartPoints, Summary
-from articulation_perception.pairs.normals import unit
 
 MAX_SNAP_RAD = math.radians(14)
 AGREEMENT_RAD = math.radians(4)
