@@ -5,6 +5,7 @@ from pathlib import Path
 
 from articulation_perception import model_folder
 from articulation_perception.calibration import Calibration
+from articulation_perception.published.design import read_design
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +18,7 @@ def run(arguments: argparse.Namespace) -> int:
     folder = arguments.folder
     has_manifest = (folder / model_folder.MANIFEST).exists()
     calibration = model_folder.find(folder).calibration if has_manifest else Calibration()
-    export(folder, model_folder.encoder_file(folder))
-    model_folder.write_manifest(folder, calibration)
+    export(folder)
+    model_folder.write_manifest(folder, calibration, with_encoder=not read_design(folder))
     print(folder)
     return 0

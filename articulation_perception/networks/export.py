@@ -16,59 +16,71 @@ from torch import Tensor, nn
 from articulation_perception import model_folder
 from articulation_perception.contract import INPUT_HEIGHT, INPUT_WIDTH, Detections
 from articulation_perception.networks.formnet import FormNet
-from articulation_perception.networks.opdformer import OpdFormer
-from articulation_perception.networks.trunk import COARSE, Features
+from articulation_perception.networks.loading import modules_in
+from articulation_perception.networks.trunk import Trunk
 from articulation_perception.pairs.contract import PART_SHAPES, PairMotions, PartPoints
+from articulation_perception.published import formnet as published_formnet
+from articulation_perception.published.design import takes_depth
 
 OPSET = 18
 ONNX_TYPES = {"F32": onnx.TensorProto.FLOAT, "F16": onnx.TensorProto.FLOAT16}
 
 
-def export(folder: Path, encoder_file: Path) -> None:
+def export(folder: Path, encoder_file: Path | None = None) -> None:
     """Write the graphs for the trained weights in `folder`."""
-    trained_file = folder / model_folder.WEIGHTS
-    network = OpdFormer.load(trained_file, encoder_file)
-    stored = _stored_tensors(trained_file, model_folder.WEIGHTS)
-    published = _stored_tensors(encoder_file, model_folder.ENCODER)
-    for ours, theirs in network.trunk.encoder.published_names().items():
-        stored[f"trunk.encoder.{ours}"] = published[theirs]
+    modules = modules_in(folder, encoder_file)
+    stored = _stored_tensors(folder / model_folder.WEIGHTS, model_folder.WEIGHTS)
+    if isinstance(modules.trunk, Trunk):
+        encoder_file = encoder_file or model_folder.encoder_file(folder)
+        published = _stored_tensors(encoder_file, model_folder.ENCODER)
+        for ours, theirs in modules.trunk.encoder.published_names().items():
+            stored[f"trunk.encoder.{ours}"] = published[theirs]
 
-    color_rgb = torch.zeros(1, INPUT_HEIGHT, INPUT_WIDTH, 3, dtype=torch.uint8)
+    pictures = {"color_rgb": torch.zeros(1, INPUT_HEIGHT, INPUT_WIDTH, 3, dtype=torch.uint8)}
+    if takes_depth(folder):
+        pictures["depth_m"] = torch.zeros(1, INPUT_HEIGHT, INPUT_WIDTH)
     with torch.no_grad():
-        features = Features(*(t.contiguous() for t in network.trunk(color_rgb)))
-    trunk = _trace(network.trunk, (color_rgb,), ("color_rgb",), Features._fields)
-    inputs = (*Features._fields, "intrinsics")
-    heads = _trace(network.heads, (features, torch.ones(1, 4)), inputs, Detections._fields)
-    for model, prefix, name in (
-        (trunk, "trunk.", model_folder.TRUNK),
-        (heads, "heads.", model_folder.HEADS),
-    ):
-        _point_at_files(model.graph, prefix, stored)
-        (folder / name).write_bytes(model.SerializeToString())
-    if (folder / model_folder.FORMNET_WEIGHTS).exists():
+        maps = modules.trunk(*pictures.values())
+    maps = maps._make(t.contiguous() for t in maps)
+    trunk = _trace(modules.trunk, tuple(pictures.values()), tuple(pictures), maps._fields)
+    inputs = (*maps._fields, "intrinsics")
+    heads = _trace(modules.heads, (maps, torch.ones(1, 4)), inputs, Detections._fields)
+    _write(trunk, "trunk.", stored, folder / model_folder.TRUNK)
+    _write(heads, "heads.", stored, folder / model_folder.HEADS)
+    if modules.formnet:
         export_formnet(folder)
 
 
 def export_formnet(folder: Path) -> None:
-    """Write FormNet's graph, which takes any number of parts."""
+    """Write FormNet's graph, which takes any number of parts, for the folder's trunk."""
     trained_file = folder / model_folder.FORMNET_WEIGHTS
     parts = PartPoints(*(torch.ones(1, 5, *shape) for shape in PART_SHAPES))
-    coarse = torch.zeros(1, COARSE, INPUT_HEIGHT // 16, INPUT_WIDTH // 16)
+    trunk = onnx.load(folder / model_folder.TRUNK, load_external_data=False).graph
+    (shape,) = (one.type.tensor_type.shape for one in trunk.output if one.name == "coarse")
     by_part = {1: torch.export.Dim("parts", min=2)}
     model = _trace(
         FormNet.load(trained_file),
-        (coarse, parts),
+        (torch.zeros([side.dim_value for side in shape.dim]), parts),
         ("coarse", *PartPoints._fields),
         PairMotions._fields,
         dynamic_shapes=(None, PartPoints(*[by_part] * len(parts))),
     )
-    _point_at_files(model.graph, "", _stored_tensors(trained_file, trained_file.name))
-    (folder / model_folder.FORMNET).write_bytes(model.SerializeToString())
+    stored = _stored_tensors(trained_file, trained_file.name)
+    _write(model, "", stored, folder / model_folder.FORMNET)
+
+
+def export_published_formnet(folder: Path) -> None:
+    trained_file = folder / published_formnet.WEIGHTS
+    network = published_formnet.PublishedFormNet.load(trained_file)
+    pictures = torch.zeros(1, published_formnet.CHANNELS, *published_formnet.SIZE_PX[::-1])
+    model = _trace(network, (pictures,), ("pictures",), published_formnet.PairFlow._fields)
+    stored = _stored_tensors(trained_file, trained_file.name)
+    _write(model, "", stored, folder / published_formnet.GRAPH)
 
 
 def _trace(
     module: nn.Module,
-    arguments: tuple[Tensor | Features | PartPoints, ...],
+    arguments: tuple[Tensor | tuple[Tensor, ...], ...],
     inputs: tuple[str, ...],
     outputs: tuple[str, ...],
     dynamic_shapes: tuple[object, ...] | None = None,
@@ -117,9 +129,10 @@ def _stored_tensors(path: Path, location: str) -> dict[str, onnx.TensorProto]:
     return tensors
 
 
-def _point_at_files(
-    graph: onnx.GraphProto, prefix: str, stored: dict[str, onnx.TensorProto]
+def _write(
+    model: onnx.ModelProto, prefix: str, stored: dict[str, onnx.TensorProto], path: Path
 ) -> None:
+    graph = model.graph
     for tensor in graph.initializer:
         name = tensor.name
         if prefix + name in stored:
@@ -127,3 +140,4 @@ def _point_at_files(
             tensor.name = f"{name}.stored"
             cast = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
             graph.node.insert(0, cast)
+    path.write_bytes(model.SerializeToString())

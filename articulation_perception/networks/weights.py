@@ -1,10 +1,10 @@
-"""Reads trained weights, and refuses those of another network."""
+"""Reads and writes trained weights, and refuses those of another network."""
 
 from collections.abc import Collection
 from pathlib import Path
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from articulation_perception.errors import ModelError
@@ -15,6 +15,13 @@ def read_weights(path: Path) -> dict[str, Tensor]:
         return load_file(path)
     except (OSError, SafetensorError) as error:
         raise ModelError(f"{path}: {error}") from error
+
+
+def write_weights(network: nn.Module, path: Path, metadata: dict[str, str] | None = None) -> None:
+    """Every float of the network, in full precision."""
+    state = network.state_dict()
+    floats = {name: t.cpu().contiguous() for name, t in state.items() if t.is_floating_point()}
+    path.write_bytes(save(floats, metadata))
 
 
 def fill(

@@ -21,17 +21,25 @@ WIDTH_PX, HEIGHT_PX = 256, 192
 
 @dataclass(frozen=True)
 class Backbone:
-    hub_name: str | None
+    hub_name: str
     """Where its ImageNet weights are."""
     config: dict[str, Any]
     mask2former: dict[str, Any]
     """Where that differs from the defaults of `transformers`, which are the paper's."""
 
+    @property
+    def first_width(self) -> int:
+        return int(self.config.get("embed_dim") or self.config["embedding_size"])
+
 
 BACKBONES = {
-    "resnet-50": Backbone("microsoft/resnet-50", {"model_type": "resnet"}, {}),
+    "resnet-50": Backbone(
+        "microsoft/resnet-50", {"model_type": "resnet", "embedding_size": 64}, {}
+    ),
     "swin-t": Backbone(
-        "microsoft/swin-tiny-patch4-window7-224", {"model_type": "swin", "drop_path_rate": 0.3}, {}
+        "microsoft/swin-tiny-patch4-window7-224",
+        {"model_type": "swin", "drop_path_rate": 0.3, "embed_dim": 96},
+        {},
     ),
     "swin-l": Backbone(
         "microsoft/swin-large-patch4-window12-384-in22k",

@@ -1,0 +1,74 @@
+"""FormNet as published (Zeng et al.): VGG19 and a decoder, run once for each ordered pair.
+
+The paper gives no widths for the decoder or the first head. The decoder's are those of DREAM,
+which the paper follows, and so is leaving out VGG19's last pooling.
+"""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from articulation_perception.networks.weights import fill, read_weights
+
+WEIGHTS, GRAPH = "pair.safetensors", "pair.onnx"
+HUB_NAME = "timm/vgg19.tv_in1k"
+SIZE_PX = (640, 480)
+CHANNELS = 6
+"""Red, green, blue, depth, and the masks of the anchor and of the part that may move."""
+WIDTH = 64
+STAGES = ((1, 2), (2, 2), (4, 4), (8, 4), (8, 4))
+"""VGG19's: the multiple of WIDTH, and the number of convolutions."""
+
+
+class PairFlow(NamedTuple):
+    connected_logits: Tensor
+    """(batch,)"""
+    flow_m: Tensor
+    """(batch, 3, height, width) in the optical frame."""
+
+
+def _convolutions(*widths: int) -> list[nn.Module]:
+    pairs = ((nn.Conv2d(a, b, 3, padding=1), nn.ReLU()) for a, b in pairwise(widths))
+    return [layer for pair in pairs for layer in pair]
+
+
+class PublishedFormNet(nn.Module):
+    def __init__(self, width: int = WIDTH) -> None:
+        super().__init__()
+        encoder: list[nn.Module] = []
+        inputs = CHANNELS
+        for multiple, count in STAGES:
+            encoder += [*_convolutions(inputs, *[multiple * width] * count), nn.MaxPool2d(2)]
+            inputs = multiple * width
+        self.features = nn.Sequential(*encoder[:-1])
+        decoder: list[nn.Module] = []
+        for a, b in pairwise(multiple * width for multiple in (8, 4, 2, 1, 1)):
+            decoder += [nn.ConvTranspose2d(a, b, 3, 2, 1, output_padding=1), *_convolutions(b, b)]
+        self.decoder = nn.Sequential(*decoder)
+        self.flow = nn.Sequential(*_convolutions(width, width, width // 2, 3)[:-1])
+        self.connected = nn.Sequential(
+            nn.Linear(inputs, 4 * width),
+            nn.ReLU(),
+            nn.Linear(4 * width, width),
+            nn.ReLU(),
+            nn.Linear(width, 1),
+        )
+        # With no normalisation, torch's default would let the signal fade in so many layers.
+        for layer in (*self.features, *self.decoder, *self.flow[:-1]):
+            if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
+                nn.init.kaiming_normal_(layer.weight)
+
+    def forward(self, pictures: Tensor) -> PairFlow:
+        """From (batch, CHANNELS, height, width), with sides that are multiples of 16."""
+        embedding = self.features(pictures)
+        connected_logits = self.connected(embedding.mean((2, 3)))[:, 0]
+        return PairFlow(connected_logits, self.flow(self.decoder(embedding)))
+
+    @classmethod
+    def load(cls, path: Path) -> "PublishedFormNet":
+        weights = read_weights(path)
+        network = cls(len(weights.get("features.0.bias", range(WIDTH))))
+        fill(network, weights, path)
+        return network.eval()
