@@ -30,7 +30,7 @@ class PerceptionNode(LifecycleNode):
         self, load_detector: LoadDetector | None = None, name: str = NODE_NAME, **options: Any
     ) -> None:
         super().__init__(name, **options)
-        self.settings = declare_settings(self, self._set_settings)
+        self.settings = declare_settings(self, self._set_settings, Settings)
         self.lookout: Lookout | None = None
         self._load_detector: LoadDetector = load_detector or Pipeline
         self._detector: Detector | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import Field, dataclass, fields, replace
+from typing import Any, TypeVar
 
 from rcl_interfaces.msg import (
     FloatingPointRange,
@@ -17,6 +18,8 @@ from articulation_perception.errors import InputError
 from articulation_perception.pipeline import DEFAULT_MIN_SCORE
 from articulation_perception.runtime.backends import BACKENDS
 from articulation_perception.streams.settings import CameraSettings, setting
+
+_Settings = TypeVar("_Settings", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,18 @@ class Settings(CameraSettings):
     )
 
 
-def declare_settings(node: Node, on_change: Callable[[Settings], None]) -> Settings:
-    """The settings at the start. `on_change` gets them again whenever they change."""
+def declare_settings(
+    node: Node, on_change: Callable[[_Settings], None], kind: type[_Settings]
+) -> _Settings:
+    """A dataclass of `setting`s at the start. `on_change` gets it again whenever it changes."""
     values = {}
-    for each in fields(Settings):
+    for each in fields(kind):
         try:
             value = node.declare_parameter(each.name, each.default, _descriptor(each)).value
         except ParameterException as error:
             raise InputError(str(error)) from error
         values[each.name] = value
-    settings = Settings(**values)
+    settings = kind(**values)
 
     def change(parameters: list[Parameter]) -> SetParametersResult:
         nonlocal settings

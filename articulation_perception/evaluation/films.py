@@ -1,0 +1,219 @@
+"""Judges the tracker on rendered films, whose true parts and poses are known."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from articulation_perception.arrays import Floats
+from articulation_perception.frame import Frame
+from articulation_perception.graph import Graph
+from articulation_perception.joint import Joint, JointType
+from articulation_perception.part import Part
+from articulation_perception.scenes.links import PlacedPart, pose, transform
+from articulation_perception.streams.axes import rotated
+from articulation_perception.tracking.tracker import Tracker
+
+if TYPE_CHECKING:
+    from articulation_perception.scenes.sequences import Film
+
+LAG_S, JUMP_M = 0.03, 0.05
+OPENING = {JointType.REVOLUTE: math.radians(3), JointType.PRISMATIC: 0.01}
+"""A still part whose position grows by this is reported as opening."""
+SAME_JOINT_RAD, SAME_JOINT_M = math.radians(15), 0.1
+
+
+class Still(NamedTuple):
+    """One frame of a film."""
+
+    time_s: float
+    frame: Frame
+    found: Graph
+    truth: Sequence[PlacedPart]
+
+
+class Report(NamedTuple):
+    """What was said of a true part in one frame."""
+
+    part: Part
+    joint: Joint
+    true: PlacedPart
+
+    @property
+    def errors(self) -> tuple[float, float] | None:
+        """Of the axis, and of the hinge line or a sliding face's centre. None for another joint."""
+        motion, T_world_link, joint = self.true.motion, self.true.T_world_link, self.joint
+        axis = T_world_link[:3, :3] @ motion.axis
+        axis_rad = math.acos(min(1.0, abs(axis @ joint.axis)))
+        if motion.type == "revolute":
+            apart_m = np.cross(
+                joint.origin_m - transform(T_world_link, np.array(motion.origin)), axis
+            )
+        else:
+            apart_m = joint.origin_m - self.true.centre()
+        origin_m = float(np.linalg.norm(apart_m))
+        same = joint.type == motion.type and axis_rad < SAME_JOINT_RAD and origin_m < SAME_JOINT_M
+        return (axis_rad, origin_m) if same else None
+
+
+Poses = Callable[[float], Floats]
+Run = list[dict[int, Report]]
+"""For each frame, by the true part's index."""
+
+
+@dataclass
+class FilmFigures:
+    _values: dict[tuple[str, str], list[Any]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, film: "Film", stills: Sequence[Still]) -> None:
+        for name, poses in _pose_faults(film, stills).items():
+            run = tracked(stills, poses, film.T_world_camera)
+            moving = film.story in ("door", "drawer")
+            for index in {index for reports in run for index in reports}:
+                reports = [each[index] for each in run if index in each]
+                ids = {report.part.id for report in reports}
+                self._note("ids", f"parts with two, {name}", len(ids) > 1)
+                if not (moving and index == film.subject):
+                    covered = film.story == "arm" and index == film.subject
+                    fault = "arm" if covered and name == "true poses" else name
+                    self._note("still parts reported as opening", fault, _opens(reports))
+            if moving:
+                self._add_following(film, stills, run, name)
+            elif film.story == "walk" and name != "jump":
+                self._add_fusion(stills, run, poses, name)
+        if film.story == "door":
+            self._add_correction(film, stills)
+
+    def figures(self) -> dict[str, dict[str, Any]]:
+        figures: dict[str, dict[str, Any]] = defaultdict(dict)
+        for (topic, name), values in sorted(self._values.items()):
+            if isinstance(values[0], bool):
+                figures[topic][name] = {"count": sum(values), "of": len(values)}
+            else:
+                spread = np.percentile(values, (50, 95, 100)).round(2).tolist()
+                figures[topic][name] = dict(zip(("median", "p95", "max"), spread, strict=True))
+        return figures
+
+    def _note(self, topic: str, name: str, value: float | bool) -> None:
+        self._values[topic, name].append(value)
+
+    def _add_fusion(self, stills: Sequence[Still], run: Run, poses: Poses, name: str) -> None:
+        """Over the frames in which both have the right joint for a part."""
+        for still, fused in zip(stills, run, strict=True):
+            single = _reports(_placed(still.found, poses(still.time_s)), still.truth)
+            for index in single.keys() & fused.keys():
+                pair = {"single": single[index], "fused": fused[index]}
+                for source, report in pair.items():
+                    if report.joint.actionable:
+                        self._note(f"wrong joints, {name}", source, report.errors is None)
+                    self._note(f"actionable, {name}", source, report.joint.actionable)
+                if all(report.errors and report.joint.actionable for report in pair.values()):
+                    for source, report in pair.items():
+                        self._add_errors(report, source, name)
+
+    def _add_errors(self, report: Report, source: str, name: str) -> None:
+        axis_rad, origin_m = report.errors or (math.nan, math.nan)
+        self._note(f"axis error, deg, {name}", source, math.degrees(axis_rad))
+        self._note(f"origin error, cm, {name}", source, 100 * origin_m)
+        bounded = axis_rad <= report.joint.axis_error_rad, origin_m <= report.joint.origin_error_m
+        for what, held in zip(("axis", "origin"), bounded, strict=True):
+            self._note(f"within their bounds, {name}", f"{source} {what}", bool(held))
+
+    def _add_following(self, film: "Film", stills: Sequence[Still], run: Run, name: str) -> None:
+        """Over the frames in which the detector found the moving part."""
+        unit, scale = ("deg", math.degrees(1)) if film.story == "door" else ("cm", 100)
+        last = None
+        for still, reports in zip(stills, run, strict=True):
+            single = _reports(_placed(still.found, film.T_world_camera(still.time_s)), still.truth)
+            if film.subject in single and (position := still.truth[film.subject].motion.position):
+                last = reports.get(film.subject)
+                error = abs(position - (last.joint.position if last else 0))
+                self._note(f"{film.story} position error, {unit}", name, scale * error)
+                if name == "true poses":
+                    error = abs(position - single[film.subject].joint.position)
+                    self._note(f"{film.story} position error, {unit}", "single", scale * error)
+        followed = bool(last and last.joint.motion_seen and last.errors)
+        self._note("followed to the end", f"{film.story}, {name}", followed)
+
+    def _add_correction(self, film: "Film", stills: Sequence[Still]) -> None:
+        """The detector is made sure, in every frame, of the opposite edge."""
+        poses = film.T_world_camera
+        misled = [still._replace(found=_misled(film, still)) for still in stills]
+        angle_rad = math.pi
+        for reports in reversed(tracked(misled, poses, poses)):
+            if report := reports.get(film.subject):
+                if not (report.errors and report.joint.actionable):
+                    break
+                angle_rad = report.true.motion.position
+        self._note("wrong hinge side", "corrected at, deg", math.degrees(angle_rad))
+
+
+def tracked(stills: Sequence[Still], poses: Poses, true_poses: Poses) -> Run:
+    tracker, run = Tracker("world"), []
+    for still in stills:
+        T_world_camera = poses(still.time_s)
+        graph = tracker.update(still.found, still.frame, round(1e9 * still.time_s), T_world_camera)
+        run.append(_reports(graph, still.truth))
+    return run
+
+
+def _pose_faults(film: "Film", stills: Sequence[Still]) -> dict[str, Poses]:
+    """The jump is toward the camera, as a drawer moves, or else along the fronts."""
+    true = film.T_world_camera
+    direction = stills[0].truth[film.subject].T_world_link[:3, (film.seed // 2 + 1) % 3]
+    jump, jump_s = pose(*(-JUMP_M * direction)), stills[len(stills) // 3].time_s
+    return {
+        "true poses": true,
+        "lag": lambda time_s: true(time_s - LAG_S),
+        "jump": lambda time_s: true(time_s) if time_s < jump_s else jump @ true(time_s),
+    }
+
+
+def _placed(graph: Graph, T_world_camera: Floats) -> Graph:
+    return rotated(graph, T_world_camera[:3, :3], T_world_camera[:3, 3])
+
+
+def _reports(graph: Graph, truth: Sequence[PlacedPart]) -> dict[int, Report]:
+    """Each part goes to the true one whose face it lies on; the best scored of several stays."""
+    reports: dict[int, Report] = {}
+    centers_m = np.array([true.centre() for true in truth])
+    for part, joint in zip(graph.parts, graph.joints, strict=True):
+        apart_m = np.linalg.norm(centers_m - part.box.face_center_m, axis=1)
+        index = int(apart_m.argmin())
+        face = truth[index].face
+        if apart_m[index] < max(0.1, 0.4 * max(face.width, face.height)):
+            reports.setdefault(index, Report(part, joint, truth[index]))
+    return reports
+
+
+def _opens(reports: Sequence[Report]) -> bool:
+    """One that stands open may be measured better as views come, but is never seen to move."""
+    first = reports[0].joint
+    grown = max(report.joint.position for report in reports) - first.position
+    closed = reports[0].true.motion.position == 0
+    return any(r.joint.motion_seen for r in reports) or (closed and grown > OPENING[first.type])
+
+
+def _misled(film: "Film", still: Still) -> Graph:
+    found, true = still.found, still.truth[film.subject]
+    report = _reports(_placed(found, film.T_world_camera(still.time_s)), still.truth).get(
+        film.subject
+    )
+    joints = list(found.joints)
+    for i, (part, joint) in enumerate(zip(found.parts, found.joints, strict=True)):
+        if report and part.id == report.part.id:
+            toward_hinge = np.array([-1 if true.face.opens == "right" else 1, 0, 0])
+            joints[i] = replace(
+                joint,
+                type=JointType.REVOLUTE,
+                type_probabilities={JointType.REVOLUTE: 0.99},
+                axis=toward_hinge[0] * part.box.rotation[:, 1],
+                origin_m=part.box.face_center_m
+                + part.box.rotation @ (toward_hinge * part.box.size_m / 2),
+                side_probability=0.99,
+                doubts=(),
+            )
+    return replace(found, joints=tuple(joints))

@@ -1,0 +1,196 @@
+"""Tracks as parts, joints and bodies."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from articulation_perception.arrays import Array, Floats
+from articulation_perception.contract import CLASSES, Opens
+from articulation_perception.geometry import joints as rules
+from articulation_perception.geometry.bounds import NINETY_PERCENT
+from articulation_perception.geometry.face import THICKNESS_M
+from articulation_perception.geometry.position import MEASURED_ERROR_M, MEASURED_ERROR_RAD
+from articulation_perception.joint import Doubt, Joint, JointType
+from articulation_perception.part import Body, Box, Handle, Part, PartClass
+from articulation_perception.tracking.faces import Faces, Sight
+from articulation_perception.tracking.kinds import (
+    ALONG_Y,
+    AXES,
+    HINGED,
+    KINDS,
+    OUT,
+    origins_m,
+    travelled,
+)
+from articulation_perception.tracking.looks import MAX_PROBABILITY, Opening, kind_probabilities
+from articulation_perception.tracking.tracks import EDGES, HEIGHT, TURN, Tracks
+
+SHARED_ERROR = 0.7
+"""Of the best view's error: what all views have in common, and fusing does not remove."""
+MIN_HANDLE_VOTES = 2
+PINNED_SIGMA_M = 0.03
+"""Of a hinge that is out of view, and was found from the motion."""
+
+_NO_MASK = np.zeros((1, 1), np.float32)
+_DOUBTS = (Doubt.HINGE_OUT_OF_VIEW, Doubt.SIDE_UNCLEAR, Doubt.TYPE_UNCLEAR, Doubt.IMPRECISE)
+_DOUBT_SETS = [tuple(d for i, d in enumerate(_DOUBTS) if bits >> i & 1) for bits in range(16)]
+_LIMITS = np.array([*(rules.SWING_RAD[Opens(k)] for k in range(OUT)), rules.DRAWER_TRAVEL_M, 0, 0])
+_DRAWER = CLASSES.index(PartClass.DRAWER)
+_CORNERS = np.array([[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]])
+_TURNED_ROUND = np.array([-1.0, 1.0, -1.0])
+
+
+def parts_of(tracks: Tracks, opens: Opening) -> Iterator[Part]:
+    faces, looks, grips, presence = tracks.faces, tracks.looks, tracks.grips, tracks.presence
+    has_handle = grips.votes >= np.minimum(MIN_HANDLE_VOTES, presence.sightings / 3)
+    # The front is the side with the handle, or else the one last seen.
+    back = np.where(has_handle, grips.side < 0, looks.from_behind)
+    rotation = np.where(back[:, None, None], faces.rotation * _TURNED_ROUND, faces.rotation)
+    size_m = np.full((len(faces), 3), THICKNESS_M)
+    size_m[:, :2] = 2 * faces.half_m
+    x_m, y_m, standoff_m, length_m, cosine, sine = grips.shape.T
+    local_m = np.array([x_m, y_m, grips.side * (standoff_m + THICKNESS_M / 2)]).T
+    angle_rad = np.arctan2(sine, cosine) / 2
+    grip = faces.outer(np.array([np.cos(angle_rad), np.sin(angle_rad), 0 * angle_rad]).T)
+    handles = map(
+        Handle, faces.center_m + faces.outer(local_m), grip, length_m.tolist(), standoff_m.tolist()
+    )
+    # Only drawers slide out of their face, and they do nothing else.
+    classes = looks.classes.copy()
+    classes[:, _DRAWER] += tracks.motions.seen * np.where(opens.kind == OUT, 2, -2)
+    return map(
+        Part,
+        presence.id.tolist(),
+        [CLASSES[index] for index in classes.argmax(1).tolist()],
+        looks.score.tolist(),
+        presence.outline_px,
+        presence.bounds_px,
+        [_NO_MASK] * len(faces),
+        map(Box, faces.center_m, rotation, size_m),
+        (faces.sight == Sight.CUT.value).any(1).tolist(),
+        [handle if has else None for handle, has in zip(handles, has_handle.tolist(), strict=True)],
+        (looks.room_door > 0.5).tolist(),
+        [None] * len(faces),
+        presence.last_seen_ns.tolist(),
+    )
+
+
+def joints_of(tracks: Tracks, opens: Opening) -> Iterator[Joint]:
+    faces, looks, motions = tracks.faces, tracks.looks, tracks.motions
+    kind, seen, rows = opens.kind, motions.seen, np.arange(len(faces))
+    hinged = HINGED[kind]
+    proven = np.where(kind[:, None] == KINDS, MAX_PROBABILITY, (1 - MAX_PROBABILITY) / 6)
+    chances = np.where(seen[:, None], proven, kind_probabilities(tracks))
+    hinged_chance = chances @ HINGED
+    type_chance = np.where(hinged, hinged_chance, 1 - hinged_chance)
+    sign_chance = np.where(seen, 1.0, 1 / (1 + np.exp(-np.abs((looks.lean * AXES[kind]).sum(1)))))
+    side_chance = chances[rows, kind] / type_chance * np.where(kind > OUT, sign_chance, 1.0)
+    sign_known = sign_chance >= rules.MIN_DIRECTION_PROBABILITY
+
+    cut = hinged & (faces.sight[rows, kind % 4] == Sight.CUT.value)
+    axis_error_rad, origin_error_m = _errors(tracks, kind, cut)
+    size_m, (least_m, most_m) = 2 * faces.half_m, rules.PLAUSIBLE_SIDE_M
+    doubts = (
+        cut & ~seen,
+        (side_chance < rules.MIN_SIDE_PROBABILITY) | ~sign_known & (looks.room_door <= 0.5),
+        type_chance < rules.MIN_TYPE_PROBABILITY,
+        ((size_m < least_m) | (size_m > most_m)).any(1)
+        | (axis_error_rad > rules.MAX_AXIS_ERROR_RAD)
+        | hinged & (seen | ~cut) & (origin_error_m > rules.MAX_ORIGIN_ERROR_M),
+    )
+    slide_m = rules.SLIDE_SHARE * size_m[rows, (kind == ALONG_Y) * 1]
+    limit = np.maximum(np.where(kind > OUT, slide_m, _LIMITS[kind]), opens.position)
+    axis, beyond_edge_m = _local_joints(tracks, opens)
+    return map(
+        Joint,
+        tracks.presence.body.tolist(),
+        tracks.presence.id.tolist(),
+        [JointType.REVOLUTE if turns else JointType.PRISMATIC for turns in hinged.tolist()],
+        [
+            {JointType.FIXED: 0.0, JointType.REVOLUTE: chance, JointType.PRISMATIC: 1 - chance}
+            for chance in hinged_chance.tolist()
+        ],
+        faces.outer(axis),
+        faces.center_m + faces.outer(origins_m(faces, kind, beyond_edge_m)),
+        axis_error_rad.tolist(),
+        origin_error_m.tolist(),
+        np.minimum(side_chance, 1).tolist(),
+        (seen | sign_known & (looks.swing_known > 0.5)).tolist(),
+        opens.position.tolist(),
+        _position_error(tracks, hinged).tolist(),
+        [0.0] * len(rows),
+        limit.tolist(),
+        [_DOUBT_SETS[bits] for bits in ((1, 2, 4, 8) @ np.array(doubts)).tolist()],
+        [None] * len(rows),
+        seen.tolist(),
+    )
+
+
+def closed_faces(tracks: Tracks, opens: Opening) -> Faces:
+    """With their outer sides as their fronts."""
+    if not opens.position.any():
+        return tracks.faces
+    closed = travelled(tracks.faces, opens.kind, *_local_joints(tracks, opens), -opens.position)
+    inner = HINGED[opens.kind] & (opens.sign < 0) & tracks.looks.stood_open
+    closed.rotation[inner] *= _TURNED_ROUND
+    return closed
+
+
+def bodies_of(
+    body: Array, closed: Faces, reach_m: Floats, reach_seen: Array, last_seen_ns: Array
+) -> Iterator[Body]:
+    """A box behind the closed faces that have each id in `body`, square to the largest."""
+    order = np.lexsort((-closed.half_m.prod(1), body))
+    ids, starts, group = np.unique(body[order], return_index=True, return_inverse=True)
+    closed, reach_seen = closed[order], reach_seen[order]
+    rotation, base_m = closed.rotation[starts], closed.center_m[starts]
+    corners_m = (closed.points_m(_CORNERS) - base_m[group, None]) @ rotation[group]
+    low_m = np.minimum.reduceat(corners_m.min(1), starts)
+    high_m = np.maximum.reduceat(corners_m.max(1), starts)
+    weight = reach_seen + 1e-3
+    high_m[:, 2] = np.bincount(group, corners_m[:, :, 2].mean(1)) / np.bincount(group)
+    high_m[:, 2] -= THICKNESS_M / 2
+    depth_m = np.bincount(group, weight * reach_m[order]) / np.bincount(group, weight)
+    low_m[:, 2] = high_m[:, 2] - depth_m
+    center_m = base_m + (rotation @ (low_m + high_m)[..., None])[..., 0] / 2
+    return map(
+        Body,
+        ids.tolist(),
+        map(Box, center_m, rotation, high_m - low_m),
+        (np.bincount(group, reach_seen) == 0).tolist(),
+        [None] * len(ids),
+        np.maximum.reduceat(last_seen_ns[order], starts).tolist(),
+    )
+
+
+def _local_joints(tracks: Tracks, opens: Opening) -> tuple[Floats, Floats]:
+    """The signed axis, and how far the hinge is beyond its edge."""
+    motions = tracks.motions
+    axis = np.where(motions.seen[:, None], motions.axis, AXES[opens.kind])
+    return axis * opens.sign[:, None], motions.beyond_edge_m * motions.seen
+
+
+def _errors(tracks: Tracks, kind: Array, cut: Array) -> tuple[Floats, Floats]:
+    """The bounds of axis and origin."""
+    spread, faces = tracks.spread, tracks.faces
+    variance = spread.variance + (spread.astray / NINETY_PERCENT) ** 2
+    edges = variance[:, EDGES] * (faces.sight != Sight.CUT.value)
+    edge = np.where(HINGED[kind], edges[np.arange(len(kind)), kind % 4], edges.max(1))
+    origin = edge + variance[:, HEIGHT] + (SHARED_ERROR * spread.best_edge_sigma_m) ** 2
+    origin_error_m = NINETY_PERCENT * np.sqrt(origin + cut * PINNED_SIGMA_M**2)
+    unknown_m = (cut & ~tracks.motions.seen) * 2 * faces.half_m.max(1)
+    turn = variance[:, TURN].max(1) + (SHARED_ERROR * spread.best_turn_sigma_rad) ** 2
+    return NINETY_PERCENT * np.sqrt(turn), np.maximum(origin_error_m, unknown_m)
+
+
+def _position_error(tracks: Tracks, hinged: Array) -> Floats:
+    looks = tracks.looks
+    weight = np.where(hinged, looks.start_weight[:, 1], looks.start_weight[:, 0])
+    # No more certain than a few views, and than depth can measure it in one.
+    guessed = np.minimum(2 / np.sqrt(weight + 1e-9), np.where(hinged, 1.0, 0.3))
+    start = np.where(
+        looks.stood_open,
+        np.maximum(guessed, np.where(hinged, MEASURED_ERROR_RAD, MEASURED_ERROR_M)),
+        np.where(hinged, rules.CLOSED_ERROR_RAD, rules.CLOSED_ERROR_M),
+    )
+    return np.hypot(start, NINETY_PERCENT * tracks.motions.travel_sigma)

@@ -1,0 +1,97 @@
+"""Adds a view of each track to it: its face, and its handle."""
+
+import numpy as np
+
+from articulation_perception.arrays import Array, Floats
+from articulation_perception.geometry.face import OUTWARD
+from articulation_perception.tracking.faces import OPPOSITE, Faces, Gap, offsets_m, rotations
+from articulation_perception.tracking.tracks import EDGES, HEIGHT, TURN, Spread, Tracks
+from articulation_perception.tracking.views import Views
+
+POSE_SIGMA = np.array([0.004] * 5 + [0.004] * 3)
+"""What the camera's pose adds to a view's errors, in metres and radians."""
+WANDER = np.array([0.0005] * 5 + [0.0003] * 3)
+"""From one sighting to the next, so that old views fade."""
+ASTRAY = np.array([0.025] * 5 + [0.06] * 3)
+PATIENCE = 4
+"""A face that this many sightings in a row put astray is there: the fixed frame has jumped."""
+MIN_HALF_M = 0.005
+OTHER_HANDLE_M = 0.06
+MAX_HANDLE_VOTES = 8
+MEMORY = 0.97
+"""Of a mean's weight, from one sighting to the next."""
+
+
+def fuse(tracks: Tracks, views: Views, gap: Gap) -> None:
+    faces, spread = tracks.faces, tracks.spread
+    spread.best_edge_sigma_m = np.minimum(spread.best_edge_sigma_m, views.edge_sigma_m)
+    spread.best_turn_sigma_rad = np.minimum(spread.best_turn_sigma_rad, views.turn_sigma_rad)
+    sigma, innovation = np.empty((2, len(faces), 8))
+    sigma[:, EDGES], innovation[:, EDGES] = views.edge_sigma_m[:, None], gap.edges_m
+    sigma[:, HEIGHT], innovation[:, HEIGHT] = views.edge_sigma_m, gap.height_m
+    sigma[:, TURN], innovation[:, TURN] = views.turn_sigma_rad[:, None], gap.turn_rad
+    measured, better = np.ones(sigma.shape, bool), gap.sight > faces.sight
+    measured[:, EDGES] = gap.shared | better
+    spread.variance[:, EDGES][better] = 1e6
+    step = _filter(spread, innovation, sigma, measured)
+
+    # An edge that was not measured moves with the opposite one, and is at least where it was seen.
+    edges_m = step[:, EDGES]
+    shift_m = offsets_m(edges_m, gap.shared, step[:, HEIGHT])
+    edges_m = np.where(measured[:, EDGES], edges_m, -(edges_m * gap.shared)[:, OPPOSITE])
+    never_seen = (faces.sight == 0) & ~better
+    edges_m = np.where(never_seen, np.maximum(edges_m, gap.edges_m), edges_m)
+    center_m = edges_m @ OUTWARD / 2
+    center_m[:, 2] = step[:, HEIGHT]
+
+    _fuse_handle(tracks, views, gap)
+    tracks.grips.shape[:, :2] += (shift_m - center_m)[:, :2]
+    tracks.motions.unchecked += np.concatenate([shift_m, step[:, TURN][:, :2]], axis=1)
+    tracks.faces = Faces(
+        faces.center_m + faces.outer(center_m),
+        faces.rotation @ rotations(step[:, TURN]),
+        np.maximum(faces.half_m + edges_m @ np.abs(OUTWARD[:, :2]) / 2, MIN_HALF_M),
+        np.maximum(faces.sight, gap.sight),
+    )
+
+
+def gains(old_weight: Floats, weight: Floats | Array) -> Floats:
+    """How far a fading mean moves toward a new value. Adds `weight` to `old_weight`, in place."""
+    old_weight *= np.where(weight > 0, MEMORY, 1.0)
+    old_weight += weight
+    return weight / (old_weight + 1e-12)
+
+
+def _filter(spread: Spread, innovation: Floats, sigma: Floats, measured: Array) -> Floats:
+    """A Kalman step for each component, which heeds an outlier only when it keeps coming."""
+    noise, squared = sigma**2 + POSE_SIGMA**2, innovation**2
+    astray = np.sign(innovation) * (squared > np.maximum(ASTRAY**2, 4 * noise))
+    astray *= spread.variance < 1
+    streak = np.where(astray * spread.streak > 0, spread.streak + astray, astray)
+    spread.streak = np.where(measured, streak, spread.streak)
+    run = np.abs(streak) * measured
+    spread.astray = np.where(run > 1, np.abs(innovation), 0.7 * spread.astray)
+    lasting = run >= PATIENCE
+    variance = spread.variance + WANDER**2 + lasting * squared / 16
+    # What the track's own uncertainty does not explain makes a view count for less.
+    noise += ~lasting * np.maximum(squared - 4 * variance, 0) / 4
+    gain = measured * variance / (variance + noise)
+    spread.variance = (1 - gain) * variance
+    return gain * innovation
+
+
+def _fuse_handle(tracks: Tracks, views: Views, gap: Gap) -> None:
+    """Of two handles, the one seen more often is kept: their mean would be neither."""
+    faces, grips, seen = tracks.faces, tracks.grips, views.grip_length_m > 0
+    x_m, y_m, _ = (faces.local(views.handle_m - faces.center_m) - gap.offset_m).T
+    x, y, _ = faces.local(views.grip).T
+    shape = np.array([x_m, y_m, views.standoff_m, views.grip_length_m, x * x - y * y, 2 * x * y]).T
+    side = np.where(gap.from_behind, -1.0, 1.0)
+    apart_m = np.hypot(*(shape - grips.shape)[:, :2].T)
+    same = (apart_m < OTHER_HANDLE_M) & (side == grips.side)
+    votes = np.minimum(grips.votes + seen * np.where(same, 1, -1), MAX_HANDLE_VOTES)
+    replaced = votes < 0
+    grips.votes, grips.side = np.abs(votes), np.where(replaced, side, grips.side)
+    grips.weight *= ~replaced
+    gain = gains(grips.weight, (seen & (same | replaced)) / views.edge_sigma_m**2)
+    grips.shape += gain[:, None] * (shape - grips.shape)

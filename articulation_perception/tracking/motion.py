@@ -1,0 +1,210 @@
+"""Motion as evidence: which joint takes a part from where it was to where it is seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from articulation_perception.arrays import Array, Floats
+from articulation_perception.tracking.anchor import Anchor, Found, Sample, find_body, has_left
+from articulation_perception.tracking.faces import ACROSS, Faces, Gap, Sight, gap_between
+from articulation_perception.tracking.kinds import (
+    AXES,
+    FRONT_M,
+    HINGED,
+    KINDS,
+    OUT,
+    TO_HINGE,
+    origins_m,
+    travelled,
+)
+from articulation_perception.tracking.looks import kind_probabilities
+from articulation_perception.tracking.tracks import Tracks
+from articulation_perception.tracking.viewpoint import Viewpoint
+from articulation_perception.tracking.views import Views
+
+# For each kind, in radians or metres:
+MIN_TRAVEL = np.where(HINGED, np.radians(2.5), 0.01)
+PROOF_TRAVEL = np.where(HINGED, np.radians(7), 0.025)
+"""From which motion overrules looks."""
+SAMPLE_EVERY = np.where(HINGED, np.radians(8), 0.04)
+
+MIN_SIGMAS = 3.5
+MAX_MISFIT = 24.0
+CLEAR_MARGIN = 6.0
+"""Both are sums of squared errors, each over its variance."""
+PIN_SIGMA_M, UNSEEN_PIN_SIGMA_M = 0.015, 0.5
+"""How far a hinge may be from the face's edge."""
+WATCH_SIGHTINGS = 5
+NOTICED = np.array([0.02, 0.02, 0.008, 0.03, 0.03])
+"""The least shift and tilt that is worth a check."""
+
+_EACH = np.zeros(len(KINDS), int)
+
+
+class _Fits(NamedTuple):
+    """For each kind."""
+
+    travel: Floats
+    sigma: Floats
+    body_sigma: Floats
+    misfit: Floats
+    faces: Faces
+
+
+def departures(gap: Gap, local_shift_m: Floats) -> Floats:
+    """(n, 5), each view's shift and tilt from its track, less what all have in common."""
+    return np.concatenate([gap.offset_m - local_shift_m, gap.turn_rad[:, :2]], axis=1)
+
+
+def suspicion(tracks: Tracks, views: Views, departure: Floats) -> Floats:
+    """Over 1 where a part may have moved. Creeping adds up, although the face follows it."""
+    edge, turn = views.edge_sigma_m, views.turn_sigma_rad
+    sigma = np.array([edge, edge, views.height_sigma_m, turn, turn]).T
+    change = np.abs(departure + tracks.motions.unchecked) / np.maximum(NOTICED, 3 * sigma)
+    return change.max(1) + 100 * (tracks.motions.watch > 0)
+
+
+def follow(
+    track: Tracks, view: Views, viewpoint: Viewpoint, shift_m: Floats, slack_m: float
+) -> bool:
+    """Checks one track against its body, and moves it if it has moved. Says whether it has."""
+    anchor, motions = track.anchor[0], track.motions
+    rest = track.moved(-motions.travel)
+    first = gap_between(rest, anchor.face)
+    then = rest.shifted(rest.outer(first.offset_m))
+    found = find_body(anchor, then, rest.shifted(shift_m), viewpoint, slack_m)
+    # The anchor's own tilt holds against its body even if its pose was wrong.
+    stood = found.face.moved(first.turn_rad * (1, 1, 0), np.zeros((1, 3)), np.zeros((1, 3)))
+    fits = _fit(track, view, stood, found.covariance)
+
+    cost = fits.misfit - np.log(np.maximum(kind_probabilities(track)[0], 0.05))
+    best, second = np.argsort(cost)[:2]
+    clear = cost[second] - cost[best] > CLEAR_MARGIN
+    moved = _has_moved(best, fits, found, viewpoint)
+    proven = moved and clear and abs(fits.travel[best]) > PROOF_TRAVEL[best]
+    confirmed = proven and motions.suspected_kind[0] == best
+    motions.suspected_kind[0] = best if moved else -1
+    motions.watch[0] = max(motions.watch[0] - 1, moved and not motions.seen[0])
+
+    if confirmed and not (motions.seen[0] and motions.kind[0] == best):
+        anchor.samples.clear()
+        motions.seen[0], motions.kind[0], motions.extremes[0] = True, best, 0.0
+    if motions.seen[0]:
+        kind = motions.kind[0]
+        change = abs(fits.travel[kind] - motions.travel[0])
+        in_motion = change > 2 * fits.sigma[kind]
+        told_apart = fits.body_sigma[kind] < MIN_TRAVEL[kind] or motions.watch[0] or in_motion
+        if fits.misfit[kind] > MAX_MISFIT or not told_apart:
+            return moved
+        if change > MIN_TRAVEL[kind]:
+            motions.watch[0] = WATCH_SIGHTINGS
+        _refine(track, view, stood, fits.travel[kind])
+        _move(track, rest, fits.travel[kind], fits.sigma[kind])
+        return True
+    # Until it is proven, only the motion that its looks promise is followed.
+    as_promised = moved and best == track.looks.kind_logits[0].argmax()
+    motions.kind[0], motions.axis[0] = best, AXES[best]
+    _move(track, rest, fits.travel[best] * as_promised, fits.sigma[best] * as_promised)
+    return moved
+
+
+def _has_moved(kind: int, fits: _Fits, found: Found, viewpoint: Viewpoint) -> bool:
+    return bool(
+        found.body_seen
+        and abs(fits.travel[kind]) > max(MIN_TRAVEL[kind], MIN_SIGMAS * fits.sigma[kind])
+        and fits.misfit[kind] < MAX_MISFIT
+        and has_left(found, fits.faces.row(kind), viewpoint)
+    )
+
+
+def _move(track: Tracks, rest: Faces, travel: float, sigma: float) -> None:
+    motions = track.motions
+    motions.travel[0], motions.travel_sigma[0] = travel, sigma
+    least, most = motions.extremes[0] * motions.seen[0]
+    motions.extremes[0] = min(least, travel), max(most, travel)
+    track.faces[:] = rest
+    track.faces[:] = track.moved(motions.travel)
+
+
+def _fit(track: Tracks, view: Views, stood: Faces, covariance: Floats) -> _Fits:
+    anchor, seen = track.anchor[0], view.faces
+    center_m, normal = stood.local(seen.center_m - stood.center_m)[0], stood.local(seen.normal)[0]
+    height_sigma_m = np.hypot(view.height_sigma_m[0], anchor.height_sigma_m) / 2
+    turn_sigma_rad = np.hypot(view.turn_sigma_rad[0], anchor.turn_sigma_rad) / np.sqrt(2)
+    edge_sigma_m = 1.5 * view.edge_sigma_m[0]
+    each, beyond_m = stood[_EACH], np.zeros(len(KINDS))
+
+    # The plane gives the angle but for a half turn, which the centre decides.
+    arm_m = center_m + FRONT_M - origins_m(each, KINDS, beyond_m)
+    rough_rad = np.arctan2(arm_m[:, 2], -(arm_m * TO_HINGE).sum(1))
+    angle_rad = np.arctan2(TO_HINGE @ normal, normal[2])
+    angle_rad += np.pi * np.round((rough_rad - angle_rad) / np.pi)
+    travel = np.where(HINGED, angle_rad, AXES @ gap_between(stood, seen).offset_m[0])
+
+    # The hinge is where the plane, as seen, crosses the plane at rest.
+    sine = np.sin(travel) * HINGED
+    turned = TO_HINGE * sine[:, None] + np.outer(np.cos(travel), (0, 0, 1))
+    miss_m = ((arm_m - FRONT_M) * turned).sum(1) + FRONT_M[2]
+    unseen = np.append(stood.sight[0] == Sight.CUT, [False] * 3) & (miss_m * sine > 0)
+    pin_variance = np.where(unseen, UNSEEN_PIN_SIGMA_M, PIN_SIGMA_M) ** 2
+    height_variance = height_sigma_m**2 + covariance[2, 2] + 0.003**2
+    beyond_m = miss_m * sine * pin_variance / (height_variance + sine**2 * pin_variance)
+
+    faces = travelled(each, KINDS, AXES, beyond_m, travel)
+    gap = gap_between(faces, seen[_EACH])
+    # Whatever was seen of a face lies within it.
+    compared = gap.shared | (gap.edges_m > 0) & (each.sight == Sight.PLAIN)
+    edge_variance = edge_sigma_m**2 + np.minimum(covariance.diagonal()[ACROSS], 0.03**2)
+    misfit = np.minimum(compared * gap.edges_m**2 / edge_variance, MAX_MISFIT / 2).sum(1)
+    misfit += gap.height_m**2 / (height_variance + (0.03 * ~HINGED * travel) ** 2)
+    misfit += beyond_m**2 / pin_variance
+    turn_variance = (1.5 * turn_sigma_rad) ** 2 + covariance.diagonal()[3:] + 0.01**2
+    misfit += (gap.turn_rad**2 / turn_variance).sum(1)
+
+    body_variance = np.where(
+        HINGED, AXES**2 @ covariance.diagonal()[3:], AXES**2 @ covariance.diagonal()[:3]
+    )
+    own_sigma = np.where(
+        HINGED, turn_sigma_rad, np.where(KINDS == OUT, height_sigma_m, edge_sigma_m)
+    )
+    return _Fits(travel, np.sqrt(own_sigma**2 + body_variance), body_variance**0.5, misfit, faces)
+
+
+def _refine(track: Tracks, view: Views, stood: Faces, travel: float) -> None:
+    """Fits the axis, and a hinge's place, to all of the motion so far. The looks are the prior."""
+    anchor: Anchor = track.anchor[0]
+    motions, kind, seen = track.motions, track.motions.kind[0], view.faces
+    if HINGED[kind]:
+        center_m = stood.local(seen.center_m - stood.center_m)[0]
+    else:
+        gap = gap_between(stood, seen)
+        center_m = np.where(_unmeasured(gap.shared[0]), travel * AXES[kind], gap.offset_m[0])
+    anchor.samples[round(travel / SAMPLE_EVERY[kind])] = Sample(
+        center_m, stood.local(seen.normal)[0], view.edge_sigma_m[0], view.turn_sigma_rad[0]
+    )
+    centers_m, normals, sigmas_m, sigmas_rad = map(
+        np.array, zip(*anchor.samples.values(), strict=True)
+    )
+    # All share the errors of the anchor, so together they count as a few.
+    share, axis = min(1.0, 3 / len(normals)), AXES[kind]
+    prior = track.spread.best_turn_sigma_rad[0] ** -2
+    if not HINGED[kind]:
+        axis = prior * axis + share * (centers_m @ axis / (2 * sigmas_m) ** 2) @ centers_m
+        motions.axis[0] = axis / np.linalg.norm(axis)
+        return
+    # The axis lies in every plane that the face passes through, and so does the hinge.
+    outward = TO_HINGE[kind]
+    sine, weights = normals @ outward, share / (2 * sigmas_rad**2)
+    skew = -(weights * sine) @ (normals @ axis) / (prior + weights @ sine**2)
+    motions.axis[0] = (axis + skew * outward) / np.hypot(1, skew)
+    edge_m = origins_m(stood, motions.kind, np.zeros(1))
+    facing = np.sign((np.cross(axis, centers_m - edge_m) * normals).sum(1))
+    miss_m = ((centers_m - edge_m) * normals).sum(1) + facing * FRONT_M[2]
+    unseen, weights = stood.sight[0, kind] == Sight.CUT, share / sigmas_m**2
+    prior = (UNSEEN_PIN_SIGMA_M if unseen else PIN_SIGMA_M) ** -2
+    motions.beyond_edge_m[0] = (weights * sine) @ miss_m / (prior + weights @ sine**2)
+
+
+def _unmeasured(shared: Array) -> Array:
+    """The local axes that no shared edge crosses."""
+    return np.array([not shared[1::2].any(), not shared[::2].any(), False])

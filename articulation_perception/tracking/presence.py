@@ -1,0 +1,36 @@
+"""Whether parts that a frame did not show should have been seen, and are still there."""
+
+import numpy as np
+
+from articulation_perception.arrays import Array, Floats
+from articulation_perception.tracking.faces import Faces, lengths
+from articulation_perception.tracking.viewpoint import Viewpoint, depth_sigma_m
+
+MAX_DISTANCE_M = 4.0
+MIN_FACING = 0.3
+MIN_PICTURE_SHARE = 0.006
+IN_PLACE_M = 0.05
+MISSED, GONE = 0.3, 1.0
+"""The evidence that a part loses when depth still shows its face, and when it shows through."""
+
+_POINTS = 0.8 * np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
+
+
+def look_for(faces: Faces, viewpoint: Viewpoint) -> tuple[Floats, Array]:
+    """The evidence that each loses, and whether depth shows something else in its place.
+
+    A face that is hidden, or too small or oblique to be detected, loses none.
+    """
+    camera, sight_m = viewpoint.frame.camera, faces.center_m - viewpoint.eye_m
+    distance_m = lengths(sight_m) + 1e-9
+    facing = np.abs((sight_m * faces.normal).sum(1)) / distance_m
+    heights_m = viewpoint.heights_m(faces, faces.points_m(_POINTS))
+    tolerance_m = (IN_PLACE_M + 3 * depth_sigma_m(distance_m))[:, None]
+    measured = np.isfinite(heights_m).sum(1)
+    in_place = (np.abs(heights_m) < tolerance_m).sum(1)
+    behind = (heights_m < -tolerance_m).sum(1)
+    area_px = 4 * faces.half_m.prod(1) * facing * camera.fx * camera.fy / distance_m**2
+    detectable = area_px > MIN_PICTURE_SHARE * camera.width * camera.height
+    loss = np.where(behind >= np.maximum(4, 0.6 * measured), GONE, MISSED * (in_place >= 8))
+    loss *= (distance_m < MAX_DISTANCE_M) & (facing > MIN_FACING) & (detectable | (loss == GONE))
+    return loss, (measured > 2) & (in_place < 0.7 * measured)

@@ -1,0 +1,99 @@
+"""The tracker that the node, the command line and users' programs share."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+
+from articulation_perception.arrays import Floats
+from articulation_perception.errors import InputError
+from articulation_perception.frame import Frame
+from articulation_perception.graph import Graph
+from articulation_perception.joint import Doubt
+from articulation_perception.streams.axes import rotated
+from articulation_perception.tracking.carrying import Carrier
+from articulation_perception.tracking.ids import Ids, renamed
+from articulation_perception.tracking.part_map import PartMap, no_tracks
+from articulation_perception.tracking.viewpoint import Viewpoint
+from articulation_perception.tracking.views import views_of
+
+JUMP_BACK_NS = 500_000_000
+
+
+class Tracker:
+    """Gives a pipeline's results ids that last. One instance serves one thread at a time.
+
+    With a `fixed_frame`, it fuses them into a map of parts in that frame and follows their motion.
+    """
+
+    def __init__(self, fixed_frame: str = "") -> None:
+        self.fixed_frame = fixed_frame
+        self._ids = Ids()
+        self._loaded = no_tracks()
+        self._found, self._names = Graph(), dict[int, int]()
+        self._time_ns: int | None = None
+        self._start()
+
+    @property
+    def map(self) -> Graph:
+        """Every part that is known in the fixed frame."""
+        return self._map.graph()
+
+    @property
+    def in_view(self) -> Graph:
+        """Of the last frame's own parts, those in its result, with their ids there. For drawing."""
+        return renamed(self._found, self._names, self._time_ns) if self._names else self._found
+
+    def update(
+        self, found: Graph, frame: Frame, time_ns: int, T_fixed_camera: Floats | None = None
+    ) -> Graph:
+        """`found` is the pipeline's result for the frame, and the pose is its optical frame's.
+
+        Gives the whole map, or without a fixed frame this frame's parts. A frame with a
+        segmentation is not tracked: it keeps its own ids, and is only put into the fixed frame.
+        """
+        viewpoint = Viewpoint(frame, *self._pose(T_fixed_camera))
+        if frame.segmentation is not None:
+            self._found, self._names = self._ids.avoided(found), {}
+            self._carrier.forget(list(self._ids.given))
+            self._map.forget(list(self._ids.given))
+            return rotated(self._found, viewpoint.R_fixed_camera, viewpoint.eye_m)
+        if self._time_ns is not None and time_ns < self._time_ns - JUMP_BACK_NS:
+            self._start()
+        self._time_ns = time_ns
+        if not self.fixed_frame:
+            names = self._carrier.update(views_of(found, viewpoint))
+            self._found, self._names = renamed(found, names, time_ns), {}
+            return self._found
+        # A guess from colour is too rough to say where in the room a part is.
+        measured = [i for i, joint in enumerate(found.joints) if Doubt.NO_DEPTH not in joint.doubts]
+        parts, joints = (tuple(all_[i] for i in measured) for all_ in (found.parts, found.joints))
+        views = views_of(replace(found, parts=parts, joints=joints), viewpoint)
+        self._names = self._map.update(views, viewpoint, time_ns)
+        self._found = found if self._names else Graph()
+        return self.map
+
+    def clear(self) -> None:
+        """Forgets every part. Their ids are not used again."""
+        self._loaded = no_tracks()
+        self._start()
+
+    def _start(self) -> None:
+        self._carrier = Carrier(self._ids)
+        self._map = PartMap(self._ids, copy.deepcopy(self._loaded))
+
+    def _pose(self, T_fixed_camera: Floats | None) -> tuple[Floats, Floats]:
+        if T_fixed_camera is None:
+            if self.fixed_frame:
+                raise InputError(f"the camera's pose in {self.fixed_frame!r} is needed")
+            return np.eye(3), np.zeros(3)
+        if not self.fixed_frame:
+            raise InputError("a pose was given, but the tracker has no fixed frame")
+        pose = np.array(T_fixed_camera, float)
+        if pose.shape != (4, 4) or not np.isfinite(pose).all():
+            raise InputError("the camera's pose must be a 4x4 matrix of finite numbers")
+        # Poses that were written with a few digits are not quite rigid, and fusing would add it up.
+        u, stretch, vt = np.linalg.svd(pose[:3, :3])
+        if np.abs(stretch - 1).max() > 0.02 or np.linalg.det(u @ vt) < 0:
+            raise InputError("the camera's pose is not a rotation and a shift")
+        return u @ vt, pose[:3, 3]

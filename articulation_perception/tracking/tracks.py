@@ -1,0 +1,130 @@
+"""All that the map knows of its parts: a row each."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from articulation_perception.arrays import Array, Floats
+from articulation_perception.tracking.columns import Columns
+from articulation_perception.tracking.faces import Faces
+from articulation_perception.tracking.kinds import KINDS, travelled
+
+# The components of a face that are filtered: its four edges, its plane, and its rotation.
+EDGES, HEIGHT, TURN = slice(0, 4), 4, slice(5, 8)
+
+
+def _column(*shape: int, start: Any = 0.0) -> Any:
+    return field(metadata={"shape": shape, "start": start})
+
+
+@dataclass(eq=False)
+class Presence(Columns):
+    id: Array = _column(start=0)
+    """0 until it is first shown."""
+    body: Array = _column(start=0)
+    shown: Array = _column(start=False)
+    evidence: Floats = _column()
+    """Sightings add to it, and looking in vain takes from it."""
+    sightings: Array = _column(start=0)
+    last_seen_ns: Array = _column(start=0)
+    last_frame: Array = _column(start=0)
+    outline_px: Floats = _column(4, 2)
+    bounds_px: Floats = _column(4)
+
+
+@dataclass(eq=False)
+class Spread(Columns):
+    variance: Floats = _column(8, start=1e6)
+    streak: Floats = _column(8)
+    """For how many sightings it has been seen well above its value, or if negative, below."""
+    astray: Floats = _column(8)
+    """By how much, lately."""
+    best_edge_sigma_m: Floats = _column(start=1e3)
+    best_turn_sigma_rad: Floats = _column(start=1e3)
+    anchor_sigma_rad: Floats = _column(start=1e3)
+
+
+@dataclass(eq=False)
+class Looks(Columns):
+    """Means over the sightings, and the weights behind them."""
+
+    weight: Floats = _column()
+    score: Floats = _column()
+    classes: Floats = _column(3)
+    room_door: Floats = _column()
+    swing_known: Floats = _column()
+    from_behind: Array = _column(start=False)
+    kind_weight: Floats = _column()
+    kind_logits: Floats = _column(len(KINDS))
+    lean: Floats = _column(3)
+    """The local axis, times the log odds of its sign."""
+    open_weight: Floats = _column()
+    open_share: Floats = _column()
+    stood_open: Array = _column(start=False)
+    start_weight: Floats = _column(2)
+    start: Floats = _column(2)
+    """Its position before any travel, if it stood open: in metres, and in radians."""
+    reach_weight: Floats = _column()
+    reach_m: Floats = _column()
+
+
+@dataclass(eq=False)
+class Grips(Columns):
+    votes: Floats = _column()
+    """Sightings of this handle, less those of another one."""
+    weight: Floats = _column()
+    side: Floats = _column(start=1.0)
+    """1 on the face's front, -1 on its back."""
+    shape: Floats = _column(6)
+    """Local x and y, standoff, length, and the cosine and sine of twice its angle."""
+
+
+@dataclass(eq=False)
+class Motions(Columns):
+    seen: Array = _column(start=False)
+    kind: Array = _column(start=0)
+    axis: Floats = _column(3)
+    """Local, and near that of the kind."""
+    beyond_edge_m: Floats = _column()
+    """Where the hinge is."""
+    travel: Floats = _column()
+    """Since the anchor was taken."""
+    travel_sigma: Floats = _column()
+    extremes: Floats = _column(2)
+    """The least and the most travel."""
+    suspected_kind: Array = _column(start=-1)
+    watch: Array = _column(start=0)
+    """For how many more sightings it is checked, whether or not it seems to move."""
+    unchecked: Floats = _column(5)
+    """How far the face has been shifted and tilted to follow its sightings since the last check."""
+
+
+@dataclass(eq=False)
+class Tracks(Columns):
+    faces: Faces
+    """As they stand now."""
+    closed: Faces
+    presence: Presence
+    spread: Spread
+    looks: Looks
+    grips: Grips
+    motions: Motions
+    anchor: Array
+    """An `Anchor` or None."""
+
+    def moved(self, travel: Floats) -> Faces:
+        """By the joints that they were seen to move on."""
+        motions = self.motions
+        return travelled(self.faces, motions.kind, motions.axis, motions.beyond_edge_m, travel)
+
+
+def new_tracks(faces: Faces) -> Tracks:
+    """They know nothing yet but where they are."""
+
+    def blank(table: Any) -> Any:
+        columns = (each.metadata for each in fields(table))
+        return table(*[np.full((len(faces), *each["shape"]), each["start"]) for each in columns])
+
+    tables = map(blank, (Presence, Spread, Looks, Grips, Motions))
+    return Tracks(faces, faces[np.arange(len(faces))], *tables, np.full(len(faces), None))
