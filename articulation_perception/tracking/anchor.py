@@ -12,7 +12,8 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.geometry.outline import scatter
 from articulation_perception.geometry.plane import INDEPENDENT_POINTS
-from articulation_perception.tracking.faces import Faces, lengths
+from articulation_perception.geometry.vectors import length
+from articulation_perception.tracking.faces import Faces
 from articulation_perception.tracking.kinds import FRONT_M
 from articulation_perception.tracking.viewpoint import Viewpoint, depth_sigma_m
 
@@ -80,7 +81,7 @@ def take_anchor(
     local_m = (points_m - center_m) @ rotation
     down_m, right_m = np.gradient(local_m.reshape(_SIDE, _SIDE, 3), axis=(0, 1))
     normals = np.cross(right_m, down_m).reshape(-1, 3)
-    normals /= lengths(normals)[:, None] + 1e-12
+    normals /= length(normals)[:, None] + 1e-12
     # Furniture is square. Noise in its normals would seem to fix a shift along a flat front.
     square = np.abs(normals) > SQUARE_COSINE
     normals = np.where(square.any(1, keepdims=True), square, normals)
@@ -102,7 +103,7 @@ def find_body(
     normals = anchor.body_normals @ then.rotation[0]
     slopes = np.concatenate([normals, np.cross(points_m, normals)], axis=1)
     center_m, rotation = now.center_m[0], now.rotation[0]
-    sigma_m = 1.5 * float(depth_sigma_m(lengths(center_m - viewpoint.eye_m)))
+    sigma_m = 1.5 * float(depth_sigma_m(length(center_m - viewpoint.eye_m)))
     prior = np.diag(np.repeat([slack_m**-2, POSE_SIGMA_RAD**-2], 3))
     moved = np.zeros(6)
     for search_m in SEARCH_M:
@@ -110,7 +111,7 @@ def find_body(
         apart_m = (viewpoint.surface_m(placed_m) - placed_m) @ rotation
         miss_m = np.einsum("ij,ij->i", apart_m, normals)
         reach_m = search_m + 3 * sigma_m
-        near = (np.abs(miss_m) < reach_m) & (lengths(apart_m) < 4 * reach_m)
+        near = (np.abs(miss_m) < reach_m) & (length(apart_m) < 4 * reach_m)
         weights = (1 - (miss_m[near] / reach_m) ** 2) ** 2
         weights *= min(1, INDEPENDENT_POINTS / (weights.sum() + 1e-9)) / (reach_m / 3) ** 2
         weighted = slopes[near].T * weights
@@ -130,7 +131,7 @@ def has_left(found: Found, moved: Faces, viewpoint: Viewpoint) -> bool:
     It does not when an arm was taken for the face, or hid a piece of it.
     """
     points_m = found.face_points_m
-    noise_m = 1.5 * depth_sigma_m(lengths(moved.center_m[0] - viewpoint.eye_m))
+    noise_m = 1.5 * depth_sigma_m(length(moved.center_m[0] - viewpoint.eye_m))
     change_m = np.abs((viewpoint.surface_m(points_m) - points_m) @ found.face.normal[0])
     local_m = (points_m - moved.center_m) @ moved.rotation[0] - FRONT_M
     beside = (np.abs(local_m[:, :2]) > moved.half_m).any(1)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.geometry.face import OUTWARD
+from articulation_perception.geometry.vectors import length
 from articulation_perception.tracking.faces import (
+    OUTWARD,
     Faces,
     Gap,
     gap_between,
-    lengths,
     squared_distances,
 )
 
@@ -78,7 +78,7 @@ def near_pairs(known: Faces, seen: Faces, margin_m: float) -> tuple[Array, Array
     """The rows of faces that are about parallel and may overlap."""
     if not len(seen):
         return np.empty(0, int), np.empty(0, int)
-    reach_m = np.maximum(lengths(known.half_m)[:, None], lengths(seen.half_m)) + margin_m
+    reach_m = np.maximum(length(known.half_m)[:, None], length(seen.half_m)) + margin_m
     near = squared_distances(known.center_m, seen.center_m) < reach_m**2
     i, j = np.nonzero(near & (np.abs(known.normal @ seen.normal.T) > np.cos(MAX_TILT_RAD)))
     return i, j
@@ -103,11 +103,11 @@ def _overlaps(known: Faces, edges_m: Floats, excused: Array) -> tuple[Floats, Fl
 
 
 def _common_shift(offsets_m: Floats, expected_m: Floats, slack: float) -> tuple[Floats, float]:
-    offsets_m = offsets_m[lengths(offsets_m) < slack * MAX_SHIFT_M]
+    offsets_m = offsets_m[length(offsets_m) < slack * MAX_SHIFT_M]
     if not len(offsets_m):
         return np.zeros(3), 0.0
     candidates_m = np.concatenate([np.zeros((1, 3)), offsets_m])
     agreement = np.exp(squared_distances(candidates_m, offsets_m) / (-2 * AGREEMENT_M**2))
-    surprise_m = np.minimum(lengths(candidates_m), lengths(candidates_m - expected_m))
+    surprise_m = np.minimum(length(candidates_m), length(candidates_m - expected_m))
     best = agreement[(agreement.sum(1) - surprise_m / (slack * SHIFT_PER_FACE_M)).argmax()]
     return best @ offsets_m / (best.sum() + 0.01), float(best.sum())

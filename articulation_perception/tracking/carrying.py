@@ -57,4 +57,4 @@ class Carrier:
         kept = old.missed <= MAX_MISSED_FRAMES
         kept[found.known] = False
         self._recent = now.joined(old[kept])
-        return bodies | dict(zip([part.id for part in views.part], now.id.tolist(), strict=True))
+        return bodies | dict(zip(views.id.tolist(), now.id.tolist(), strict=True))

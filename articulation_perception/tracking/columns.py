@@ -4,8 +4,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from articulation_perception.arrays import Array
-
 _Table = TypeVar("_Table", bound="Columns")
 
 
@@ -32,9 +30,3 @@ class Columns:
         return type(self)(
             *[a.joined(b) if isinstance(a, Columns) else np.concatenate([a, b]) for a, b in pairs]
         )
-
-
-def objects(items: Any) -> Array:
-    column = np.empty(len(items), object)
-    column[:] = items
-    return column

@@ -9,7 +9,12 @@ from articulation_perception.contract import CLASSES, Opens
 from articulation_perception.geometry import joints as rules
 from articulation_perception.geometry.bounds import NINETY_PERCENT
 from articulation_perception.geometry.face import THICKNESS_M
-from articulation_perception.geometry.position import MEASURED_ERROR_M, MEASURED_ERROR_RAD
+from articulation_perception.geometry.position import (
+    CLOSED_ERROR_M,
+    CLOSED_ERROR_RAD,
+    MEASURED_ERROR_M,
+    MEASURED_ERROR_RAD,
+)
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Body, Box, Handle, Part, PartClass
 from articulation_perception.tracking.faces import Faces, Sight
@@ -95,8 +100,7 @@ def joints_of(tracks: Tracks, opens: Opening) -> Iterator[Joint]:
         (side_chance < rules.MIN_SIDE_PROBABILITY) | ~sign_known & (looks.room_door <= 0.5),
         type_chance < rules.MIN_TYPE_PROBABILITY,
         ((size_m < least_m) | (size_m > most_m)).any(1)
-        | (axis_error_rad > rules.MAX_AXIS_ERROR_RAD)
-        | hinged & (seen | ~cut) & (origin_error_m > rules.MAX_ORIGIN_ERROR_M),
+        | rules.too_loose(hinged & (seen | ~cut), axis_error_rad, origin_error_m),
     )
     slide_m = rules.SLIDE_SHARE * size_m[rows, (kind == ALONG_Y) * 1]
     limit = np.maximum(np.where(kind > OUT, slide_m, _LIMITS[kind]), opens.position)
@@ -191,6 +195,6 @@ def _position_error(tracks: Tracks, hinged: Array) -> Floats:
     start = np.where(
         looks.stood_open,
         np.maximum(guessed, np.where(hinged, MEASURED_ERROR_RAD, MEASURED_ERROR_M)),
-        np.where(hinged, rules.CLOSED_ERROR_RAD, rules.CLOSED_ERROR_M),
+        np.where(hinged, CLOSED_ERROR_RAD, CLOSED_ERROR_M),
     )
     return np.hypot(start, NINETY_PERCENT * tracks.motions.travel_sigma)

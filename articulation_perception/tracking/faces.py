@@ -9,9 +9,10 @@ from enum import IntEnum
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.geometry.face import OUTWARD
+from articulation_perception.geometry.vectors import length, times
 from articulation_perception.tracking.columns import Columns
 
+OUTWARD = np.array([[0.0, 1, 0], [1, 0, 0], [0, -1, 0], [-1, 0, 0]])
 ACROSS = np.array([1, 0, 1, 0])
 """For each edge, the local axis that crosses it."""
 OPPOSITE = np.array([2, 3, 0, 1])
@@ -53,7 +54,7 @@ class Faces(Columns):
 
     def outer(self, local: Floats) -> Floats:
         """The reverse of `local`."""
-        return (self.rotation @ local[..., None])[..., 0]
+        return times(self.rotation, local)
 
     def points_m(self, shares: Floats, beyond_m: Floats | float = 0.0) -> Floats:
         """(n, k, 3), for (k, 2) shares of the half sizes, and local metres added to those."""
@@ -63,7 +64,7 @@ class Faces(Columns):
     def moved(self, turn_rad: Floats, pivot_m: Floats, shift_m: Floats) -> "Faces":
         """Turned by local rotation vectors about local pivots, and shifted in local axes."""
         turn = rotations(turn_rad)
-        local_m = shift_m + pivot_m - (turn @ pivot_m[..., None])[..., 0]
+        local_m = shift_m + pivot_m - times(turn, pivot_m)
         center_m = self.center_m + self.outer(local_m)
         return Faces(center_m, self.rotation @ turn, self.half_m, self.sight)
 
@@ -117,13 +118,9 @@ def offsets_m(edges_m: Floats, counted: Array, height_m: Floats) -> Floats:
 
 def rotations(vectors_rad: Floats) -> Floats:
     """(n, 3, 3) from rotation vectors."""
-    angle_rad = lengths(vectors_rad)[:, None, None] + 1e-12
+    angle_rad = length(vectors_rad)[:, None, None] + 1e-12
     cross = (vectors_rad @ _CROSS).reshape(-1, 3, 3) / angle_rad
     return _EYE + np.sin(angle_rad) * cross + (1 - np.cos(angle_rad)) * (cross @ cross)
-
-
-def lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
 
 
 def squared_distances(a_m: Floats, b_m: Floats) -> Floats:

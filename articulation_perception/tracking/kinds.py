@@ -7,8 +7,8 @@ import numpy as np
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.contract import Opens
-from articulation_perception.geometry.face import OUTWARD, THICKNESS_M, motion_in_face
-from articulation_perception.tracking.faces import Faces
+from articulation_perception.geometry.face import THICKNESS_M, motion_in_face
+from articulation_perception.tracking.faces import OUTWARD, Faces
 
 OUT, ALONG_X, ALONG_Y = 4, 5, 6
 KINDS = np.arange(7)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.geometry.face import OUTWARD
+from articulation_perception.geometry.vectors import length
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint
 from articulation_perception.part import Body, Part
@@ -16,7 +16,7 @@ from articulation_perception.tracking.association import (
     covered_share,
     near_pairs,
 )
-from articulation_perception.tracking.faces import Faces, gap_between, lengths
+from articulation_perception.tracking.faces import OUTWARD, Faces, gap_between
 from articulation_perception.tracking.fusion import fuse
 from articulation_perception.tracking.ids import Ids
 from articulation_perception.tracking.looks import add_looks, opening
@@ -156,8 +156,7 @@ class PartMap:
         presence.evidence = np.minimum(presence.evidence + views.score, MAX_EVIDENCE)
         presence.sightings += 1
         presence.last_seen_ns[:], presence.last_frame[:] = time_ns, self._frame
-        presence.outline_px[:] = [part.outline_px for part in views.part]
-        presence.bounds_px[:] = [part.bounds_px for part in views.part]
+        presence.outline_px, presence.bounds_px = views.outline_px, views.bounds_px
         self.tracks[rows] = tracks
 
     def _show(self, rows: Array) -> None:
@@ -196,8 +195,7 @@ class PartMap:
             self._bodies.pop(body, None)
         self._describe(np.concatenate(changed))
         names = dict(zip(own_bodies.tolist(), presence.body[rows].tolist(), strict=True))
-        own = [part.id for part in views.part[shown]]
-        return names | dict(zip(own, presence.id[rows].tolist(), strict=True))
+        return names | dict(zip(views.id[shown].tolist(), presence.id[rows].tolist(), strict=True))
 
     def _drop_stale(self) -> None:
         """A part that is gone is only hidden, so that it has its id if it comes back."""
@@ -258,11 +256,11 @@ def _anchor(track: Tracks, view: Views, viewpoint: Viewpoint) -> None:
 def _could_be(known: Faces, seen: Faces) -> list[tuple[int, int]]:
     """Pairs of rows that one turn about an edge, or one slide, may lead between. Best first."""
     known_m, seen_m = (faces.points_m(OUTWARD[:, :2]) for faces in (known, seen))
-    hinge_miss_m = lengths(known_m[:, None, :, None] - seen_m[:, None]).min((2, 3))
+    hinge_miss_m = length(known_m[:, None, :, None] - seen_m[:, None]).min((2, 3))
     shift_m = np.sort(np.abs((seen.center_m - known.center_m[:, None]) @ known.rotation))
     parallel = np.abs(known.normal @ seen.normal.T) > 0.97
     slide_miss_m = np.where(shift_m[..., 2] < 1.0, shift_m[..., 1], np.inf)
     miss_m = np.where(parallel, slide_miss_m, hinge_miss_m)
     i, j = np.nonzero(miss_m < SAME_EDGE_M)
-    unlike_m = lengths(np.sort(known.half_m[i]) - np.sort(seen.half_m[j]))
+    unlike_m = length(np.sort(known.half_m[i]) - np.sort(seen.half_m[j]))
     return [(i[k], j[k]) for k in np.argsort(miss_m[i, j] + unlike_m)]

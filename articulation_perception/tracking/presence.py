@@ -3,7 +3,8 @@
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.tracking.faces import Faces, lengths
+from articulation_perception.geometry.vectors import length
+from articulation_perception.tracking.faces import Faces
 from articulation_perception.tracking.viewpoint import Viewpoint, depth_sigma_m
 
 MAX_DISTANCE_M = 4.0
@@ -22,7 +23,7 @@ def look_for(faces: Faces, viewpoint: Viewpoint) -> tuple[Floats, Array]:
     A face that is hidden, or too small or oblique to be detected, loses none.
     """
     camera, sight_m = viewpoint.frame.camera, faces.center_m - viewpoint.eye_m
-    distance_m = lengths(sight_m) + 1e-9
+    distance_m = length(sight_m) + 1e-9
     facing = np.abs((sight_m * faces.normal).sum(1)) / distance_m
     heights_m = viewpoint.heights_m(faces, faces.points_m(_POINTS))
     tolerance_m = (IN_PLACE_M + 3 * depth_sigma_m(distance_m))[:, None]

@@ -1,5 +1,7 @@
 """All that the map knows of its parts: a row each."""
 
+# ruff: noqa: RUF009 (`_column` gives a field, and no shared default)
+
 from dataclasses import dataclass, field, fields
 from typing import Any
 

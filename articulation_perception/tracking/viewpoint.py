@@ -17,7 +17,7 @@ class Viewpoint:
     eye_m: Floats
 
     def pixels(self, points_m: Floats) -> tuple[tuple[Floats, Floats], Floats, Array]:
-        """For points (..., 3): their rows and columns, their depths, and whether the picture holds them."""
+        """For points (..., 3): rows and columns, depths, and whether the picture holds them."""
         camera, in_camera_m = self.frame.camera, (points_m - self.eye_m) @ self.R_fixed_camera
         x_m, y_m, z_m = in_camera_m[..., 0], in_camera_m[..., 1], in_camera_m[..., 2]
         depth_m = np.maximum(z_m, MIN_DEPTH_M)

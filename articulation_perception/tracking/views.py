@@ -7,14 +7,14 @@ import numpy as np
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.contract import CLASSES
 from articulation_perception.geometry.bounds import NINETY_PERCENT
-from articulation_perception.geometry.face import OUTWARD
 from articulation_perception.geometry.joints import MIN_SIDE_PROBABILITY
 from articulation_perception.geometry.outline import edges_out_of_view
+from articulation_perception.geometry.vectors import length
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Body, Part
-from articulation_perception.tracking.columns import Columns, objects
-from articulation_perception.tracking.faces import Faces, Sight, lengths
+from articulation_perception.tracking.columns import Columns
+from articulation_perception.tracking.faces import OUTWARD, Faces, Sight
 from articulation_perception.tracking.viewpoint import Viewpoint, depth_sigma_m
 
 BORDER_SHARE = 0.01
@@ -39,8 +39,9 @@ _NOWHERE = np.zeros(3)
 @dataclass(eq=False)
 class Views(Columns):
     faces: Faces
-    part: Array
-    """The `Part` itself, in the camera's frame."""
+    outline_px: Floats
+    bounds_px: Floats
+    id: Array
     body: Array
     axis: Floats
     origin_m: Floats
@@ -75,21 +76,24 @@ def views_of(graph: Graph, viewpoint: Viewpoint) -> Views:
     numbers = np.array([_numbers(*pair, body_of[pair[1].parent]) for pair in pairs])
     axis_error_rad, origin_error_m, *rest = numbers.reshape(-1, 15).T
     rotation = np.array([part.box.rotation for part in graph.parts]).reshape(-1, 3, 3)
-    distance_m, half_m = lengths(vectors[:, 0]), vectors[:, 5, :2] / 2
+    distance_m, half_m = length(vectors[:, 0]), vectors[:, 5, :2] / 2
     placed = vectors[:, :5] @ viewpoint.R_fixed_camera.T
     placed[:, :3] += viewpoint.eye_m
     center_m, origin_m, handle_m, axis, grip = placed.transpose(1, 0, 2)
     faces = Faces(
         center_m, viewpoint.R_fixed_camera @ rotation, half_m, np.empty((len(pairs), 4), int)
     )
-    faces.sight = _sight(graph.parts, faces, viewpoint)
+    outline_px = np.array([part.outline_px for part in graph.parts]).reshape(-1, 4, 2)
+    faces.sight = _sight(outline_px, faces, viewpoint)
     # Where the hinge is out of view, its error says nothing of the other edges.
     edge_sigma_m = np.where(
         origin_error_m > 0, origin_error_m / NINETY_PERCENT, EDGE_SIGMA_PER_M * distance_m
     )
     return Views(
         faces,
-        objects(graph.parts),
+        outline_px,
+        np.array([part.bounds_px for part in graph.parts]).reshape(-1, 4),
+        np.array([part.id for part in graph.parts], int),
         np.array([joint.parent for joint in graph.joints], int),
         axis,
         origin_m,
@@ -140,13 +144,10 @@ def _numbers(part: Part, joint: Joint, body: Body) -> tuple[float, ...]:
     )
 
 
-def _sight(parts: tuple[Part, ...], faces: Faces, viewpoint: Viewpoint) -> Array:
+def _sight(outline_px: Floats, faces: Faces, viewpoint: Viewpoint) -> Array:
     heights_m = viewpoint.heights_m(faces, faces.points_m(_BESIDE[:, 0], _BESIDE[:, 1]))
     hidden = (heights_m > HIDDEN_BY_M).reshape(-1, 4, 6).sum(2) >= 3
     sight = np.where(hidden, Sight.HIDDEN.value, Sight.PLAIN.value)
-    width, height = viewpoint.frame.camera.width, viewpoint.frame.camera.height
-    for edges, part in zip(sight, parts, strict=True):
-        if part.cut_off:
-            margin_px = BORDER_SHARE * max(width, height)
-            edges[edges_out_of_view(part.outline_px, width, height, margin_px)] = Sight.CUT
+    size = viewpoint.frame.camera.width, viewpoint.frame.camera.height
+    sight[edges_out_of_view(outline_px, *size, BORDER_SHARE * max(size))] = Sight.CUT.value
     return sight
