@@ -7,6 +7,12 @@ from setuptools import find_packages, setup
 
 PACKAGE = "articulation_perception"
 MANIFEST = ElementTree.parse(Path(__file__).parent / "package.xml")
+# Folders of data, by the names under which they are installed.
+DATA = {
+    f"{PACKAGE}.definitions": "msg",
+    f"{PACKAGE}.models": "models",
+    f"{PACKAGE}.sample": f"{PACKAGE}/sample",
+}
 
 setup(
     name="articulation-perception",
@@ -14,11 +20,9 @@ setup(
     description="Finds what opens in an RGB-D frame, and how.",
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
-    packages=sorted(
-        {*find_packages(include=[f"{PACKAGE}*"]), f"{PACKAGE}.models", f"{PACKAGE}.sample"}
-    ),
-    package_dir={PACKAGE: PACKAGE, f"{PACKAGE}.models": "models"},
-    package_data={f"{PACKAGE}.models": ["*", "*/*"], f"{PACKAGE}.sample": ["*"]},
+    packages=sorted({*find_packages(include=[f"{PACKAGE}*"]), *DATA}),
+    package_dir={PACKAGE: PACKAGE, **DATA},
+    package_data={name: ["*", "*/*"] for name in DATA},
     install_requires=[
         "huggingface_hub",
         "numpy>=1.21",
@@ -32,6 +36,7 @@ setup(
     ],
     extras_require={
         "gpu": ["onnx>=1.17", "onnxscript>=0.5"],
+        "simulate": ["mujoco>=3.3", "scipy", "trimesh>=5"],
         "train": ["mujoco", "onnx", "onnxscript", "scipy", "torch"],
         "view": ["open3d"],
         "bench": ["torch", "transformers"],

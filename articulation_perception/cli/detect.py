@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    sources = inputs.open_sources(arguments)
+    sources = inputs.open_sources(arguments, posed=bool(arguments.fixed_frame))
     with outputs.open_sinks(arguments, sources) as sinks:
         urdf_path = arguments.urdf and sinks.destinations.for_each(arguments.urdf, ".urdf")
         pipeline = options.load_pipeline(arguments)
@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         def process(take: Take) -> None:
             with naming(take.where):
                 found = pipeline.detect(take.frame, min_score=options.min_score(arguments))
-            graph = take.shot.in_own_frame(found)
+            graph = take.in_result_frame(found)
             if arguments.json:
                 say(take.json_line(graph_record(graph)))
             else:

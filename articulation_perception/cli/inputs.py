@@ -86,7 +86,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--fixed-frame",
         default="",
         metavar="FRAME",
-        help="the TF frame to track in (default: odom, world or map, if the bag has one)",
+        help="give results in this TF frame (track takes odom, world or map if the bag has one)",
     )
     _add_settings(bags, _BAG_SETTINGS)
 

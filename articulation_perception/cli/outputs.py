@@ -16,6 +16,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         ("--picture", "draw each result to this .png or .jpg file, or into this folder"),
         ("--tree", "draw each graph as trees, likewise"),
         ("--video", "draw all results into this .mp4 or .avi file"),
+        ("--bag", "write results and markers to this new ROS 2 bag: a folder, or an .mcap file"),
     ):
         group.add_argument(name, type=Path, metavar="PATH", help=about)
 
@@ -32,6 +33,7 @@ def open_sinks(arguments: argparse.Namespace, sources: Sequence[Source]) -> Iter
             (arguments.picture, sinks.add_pictures),
             (arguments.tree, sinks.add_trees),
             (arguments.video, sinks.add_video),
+            (arguments.bag, sinks.add_bag),
         ):
             if path:
                 add(path)

@@ -82,9 +82,13 @@ class FrameFolder:
             self.paths = sorted(each for each in path.iterdir() if not each.name.startswith("."))
         self._by_name = {each.name.lower(): each for each in self.paths}
 
+    @property
+    def has_colors(self) -> bool:
+        return bool(self._all("", COLOR_FILES) or self.sequence_names())
+
     def sequence_names(self) -> list[str]:
         """In order; none for a folder of one frame."""
-        if any(name in self._by_name for name in COLOR_FILES):
+        if self._all("", COLOR_FILES):
             return []
         colors = (each for each in self.paths if each.stem.lower().endswith(".color"))
         return list(dict.fromkeys(Path(each.stem).stem for each in in_natural_order(colors)))

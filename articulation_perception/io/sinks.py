@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from articulation_perception.arrays import Array
 from articulation_perception.drawing.overlay import draw_overlay
@@ -13,6 +14,9 @@ from articulation_perception.io.destinations import Destinations
 from articulation_perception.io.images import picture_format, write_picture
 from articulation_perception.io.takes import Source, Take
 from articulation_perception.io.video import video_writer
+
+if TYPE_CHECKING:
+    from articulation_perception.bags.writer import ResultBag
 
 
 class Sinks(ExitStack):
@@ -26,6 +30,7 @@ class Sinks(ExitStack):
         self._picture: Callable[[Take], Path] | None = None
         self._tree: Callable[[Take], Path] | None = None
         self._video: Callable[[Array], None] | None = None
+        self._bag: ResultBag | None = None
 
     def add_pictures(self, target: Path) -> None:
         self._picture = self._picture_paths(target, ".png")
@@ -36,8 +41,13 @@ class Sinks(ExitStack):
     def add_video(self, path: Path) -> None:
         self._video = self.enter_context(video_writer(self.reserve(path), self._rate_hz))
 
+    def add_bag(self, path: Path) -> None:
+        from articulation_perception.bags.writer import ResultBag, new_bag  # Slow to load.
+
+        self._bag = ResultBag(self.enter_context(new_bag(self.reserve(path))))
+
     def write(self, take: Take, found: Graph, tracked: Graph | None = None) -> None:
-        """`found` is in the optical frame, and is drawn. `tracked` is in the take's fixed frame."""
+        """`found`, in the optical frame, is drawn. `tracked` is in the take's `result_frame`."""
         overlay_rgb = cache(lambda: draw_overlay(take.frame, found))
         if self._picture:
             write_picture(self._picture(take), overlay_rgb())
@@ -45,6 +55,8 @@ class Sinks(ExitStack):
             write_picture(self._tree(take), draw_tree(take.frame, found))
         if self._video:
             self._video(overlay_rgb())
+        if self._bag:
+            self._bag.write(take, tracked or take.in_result_frame(found), overlay_rgb())
 
     def _picture_paths(self, target: Path, ending: str) -> Callable[[Take], Path]:
         if target.suffix and not target.is_dir():

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from articulation_perception.arrays import Floats
+from articulation_perception.bags.layout import storage_files
 from articulation_perception.errors import InputError
 from articulation_perception.io.files import distinct, naming, read_small
 from articulation_perception.io.frames import (
@@ -29,7 +30,11 @@ _RIGID_TOLERANCE = 0.01
 
 def open_source(path: Path, reading: Reading = DEFAULT_READING) -> Source:
     """Raises InputError if the path is of no use at all."""
-    folder = FrameFolder(path)
+    folder = None if path.is_file() else FrameFolder(path)
+    if not folder or (not folder.has_colors and storage_files(path)):
+        from articulation_perception.bags.source import BagSource  # rosbags is slow to load.
+
+        return BagSource(path, reading)
     if names := folder.sequence_names():
         return _Sequence(folder, names, reading)
     return _Listed(path, frame_name(path), [folder.files("", reading.camera_file)], reading)

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from articulation_perception.arrays import Floats
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
+from articulation_perception.graph import Graph
+from articulation_perception.streams.axes import rotated
 from articulation_perception.streams.framing import Shot
 from articulation_perception.streams.pairing import stamp_ns
 from articulation_perception.streams.settings import CameraSettings
@@ -38,6 +40,20 @@ class Take:
         return self.source.fixed_frame
 
     @property
+    def result_frame(self) -> str:
+        return self.fixed_frame or self.shot.frame_id
+
+    @property
+    def T_result_optical(self) -> Floats:
+        return self.shot.T_frame_optical if self.T_fixed_optical is None else self.T_fixed_optical
+
+    def in_result_frame(self, graph: Graph) -> Graph:
+        """The pipeline's result, in the fixed frame if there is one and else in the picture's."""
+        if self.T_fixed_optical is None:
+            return self.shot.in_own_frame(graph)
+        return rotated(graph, self.T_fixed_optical[:3, :3], self.T_fixed_optical[:3, 3])
+
+    @property
     def frame(self) -> Frame:
         return self.shot.frame
 
@@ -47,15 +63,14 @@ class Take:
 
     @property
     def where(self) -> str:
-        """Names it for people."""
-        return str(self.source.path) + ("" if self.source.single else f", frame {self.name}")
+        return self.source.where(self.name)
 
     def json_line(self, record: dict[str, Any]) -> str:
         """A result as strict JSON, led by what says which frame it is for."""
         heading: dict[str, Any] = {"frame": self.name, "folder": str(self.source.path)}
         if self.source.stamped:
             heading["stamp"] = self.stamp_ns / 1e9
-            heading["frame_id"] = self.fixed_frame or self.shot.frame_id
+            heading["frame_id"] = self.result_frame
         try:
             return json.dumps(heading | record, allow_nan=False)
         except ValueError as error:
@@ -87,6 +102,10 @@ class Source(ABC):
 
     @abstractmethod
     def __iter__(self) -> Iterator[ReadTake]: ...
+
+    def where(self, name: str) -> str:
+        """Names one of its frames for people."""
+        return str(self.path) if self.single else f"{self.path}, frame {name}"
 
 
 @dataclass(frozen=True)

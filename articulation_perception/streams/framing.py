@@ -35,7 +35,7 @@ class Picture:
 
     @property
     def frame_id(self) -> str:
-        return _frame_id(self.message)
+        return frame_id_of(self.message)
 
     @property
     def named_rectified(self) -> bool:
@@ -60,8 +60,11 @@ class Shot:
     """What was assumed that the user should check."""
 
     @property
-    def R_frame_optical(self) -> Floats:
-        return R_BODY_OPTICAL if self.body_axes else np.eye(3)
+    def T_frame_optical(self) -> Floats:
+        pose = np.eye(4)
+        if self.body_axes:
+            pose[:3, :3] = R_BODY_OPTICAL
+        return pose
 
     def in_own_frame(self, graph: Graph) -> Graph:
         """The pipeline's result, in the axes of `frame_id`."""
@@ -156,8 +159,8 @@ def _rescaled(
 def _own_lens(depth_m: Floats, depth: Picture, settings: CameraSettings) -> Lens:
     lens = depth.lens(is_rectified("depth", depth.named_rectified, settings))
     with naming(depth.info_topic):
-        if _frame_id(depth.info) != depth.frame_id:
-            raise InputError(f"it is for another camera, {_frame_id(depth.info)!r}")
+        if frame_id_of(depth.info) != depth.frame_id:
+            raise InputError(f"it is for another camera, {frame_id_of(depth.info)!r}")
         return lens.scaled_to(depth_m)
 
 
@@ -178,6 +181,6 @@ def _axes(frame_id: str, settings: CameraSettings) -> str:
     return "optical" if "optical" in frame_id.lower() else settings.driver.unnamed_axes
 
 
-def _frame_id(message: Any) -> str:
+def frame_id_of(message: Any) -> str:
     # Recordings from ROS 1 may have a leading slash, which tf2 refuses.
     return message.header.frame_id.lstrip("/")

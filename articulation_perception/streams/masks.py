@@ -49,6 +49,9 @@ class MaskMatcher(Generic[Held, Mask]):
             self.offset_s = (stamp_ns - self._frames[-1][0].stamp_ns) / 1e9
         return self._match()
 
+    def holds(self, frame: Held) -> bool:
+        return any(held is frame for _, held in self._frames)
+
     def forget_frames(self) -> None:
         self._frames.clear()
 

@@ -22,7 +22,24 @@ def setting(
 
 
 @dataclass(frozen=True)
-class CameraSettings:
+class Checked:
+    """Checks each `setting` as it is made."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value, kind = getattr(self, each.name), type(each.default)
+            limits, choices = each.metadata["limits"], each.metadata["choices"]
+            if type(value) is not kind and (type(value), kind) != (int, float):
+                raise InputError(f"{each.name} must be a {kind.__name__}, not {value!r}")
+            if limits and not limits[0] <= value <= limits[1]:
+                raise InputError(f"{each.name} must be {limits[0]} to {limits[1]}, not {value}")
+            if choices and value not in choices:
+                names = ", ".join(filter(None, choices))
+                raise InputError(f"{each.name} must be one of {names}, not {value!r}")
+
+
+@dataclass(frozen=True)
+class CameraSettings(Checked):
     """What a camera's messages do not say about themselves."""
 
     camera: str = setting(
@@ -64,18 +81,6 @@ class CameraSettings:
     max_mask_delay_s: float = setting(
         3.0, "Seconds for which frames are kept for a late segmentation.", limits=(0, 60)
     )
-
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            value, kind = getattr(self, each.name), type(each.default)
-            limits, choices = each.metadata["limits"], each.metadata["choices"]
-            if type(value) is not kind and (type(value), kind) != (int, float):
-                raise InputError(f"{each.name} must be a {kind.__name__}, not {value!r}")
-            if limits and not limits[0] <= value <= limits[1]:
-                raise InputError(f"{each.name} must be {limits[0]} to {limits[1]}, not {value}")
-            if choices and value not in choices:
-                names = ", ".join(filter(None, choices))
-                raise InputError(f"{each.name} must be one of {names}, not {value!r}")
 
     @property
     def driver(self) -> Driver:

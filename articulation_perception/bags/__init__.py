@@ -1,0 +1,1 @@
+"""Reads and writes ROS bags, with no ROS installed."""
