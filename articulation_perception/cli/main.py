@@ -21,6 +21,7 @@ _EXTRA_OF_MODULE = {
     "scipy": "train",
     "torch": "train",
     "transformers": "published",
+    "trimesh": "simulate",
 }
 
 
