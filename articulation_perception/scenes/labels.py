@@ -97,7 +97,7 @@ def label_parts(
         mask = (owners == index + 1).view(np.uint8)
         if _is_labelled(seen, mask):
             labels.append(_label(seen, mask, depth_m))
-            truths.append(_truth(seen, labels[-1]))
+            truths.append(_truth(seen, labels[-1]) | _in_world(seen.part))
             parts.append(seen.part)
             numbers[index + 1] = len(parts)
         else:
@@ -105,6 +105,7 @@ def label_parts(
             ignore.append([x, y, x + width, y + height])
     min_area = MIN_AREA * camera.width * camera.height
     truth = {"camera": asdict(camera), "min_area": min_area, "parts": truths, "ignore": ignore}
+    truth["T_world_camera"] = T_world_camera.round(6).tolist()
     return Labels({"parts": labels, "ignore": ignore}, truth, numbers[owners], parts)
 
 
@@ -191,6 +192,19 @@ def _is_visible(point_m: Floats, camera: Camera, mask: Array, depth_m: Array) ->
     if not (0 <= u < camera.width and 0 <= v < camera.height):
         return False
     return bool(mask[v, u] or depth_m[v, u] > point_m[2])
+
+
+def _in_world(part: PlacedPart) -> Json:
+    """What `write-opd` needs beyond that which a real frame's labels say."""
+    face, motion = part.face, part.motion
+    T_world_closed = part.T_world_link @ np.linalg.inv(motion.matrix())
+    diagonal = np.array([[0, 0, 0], [face.width, 0, face.height]])
+    places = {
+        "T_world_carrier": part.T_world_carrier,
+        "closed_diagonal": transform(T_world_closed, diagonal),
+        "pivot": transform(T_world_closed, np.array(motion.origin)),
+    }
+    return {"limit": round(motion.limit, 5)} | {k: v.round(6).tolist() for k, v in places.items()}
 
 
 def _truth(seen: _SeenFace, label: Json) -> Json:

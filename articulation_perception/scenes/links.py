@@ -189,6 +189,8 @@ class PlacedPart:
     face: Face
     motion: Motion
     T_world_link: Floats
+    T_world_carrier: Floats
+    """Of the link that it hangs on."""
 
     def centre(self) -> Floats:
         local = np.array([self.face.width / 2, 0, self.face.height / 2])
@@ -237,7 +239,7 @@ def flatten(root: Link) -> Solids:
             T_world_link = T_world_link @ link.motion.matrix()
         owners.append(len(parts) if link.face else -1)
         if link.face and link.motion:
-            parts.append(PlacedPart(link.face, link.motion, T_world_link))
+            parts.append(PlacedPart(link.face, link.motion, T_world_link, T_world_parent))
         if link.segment or link.motion:
             segments.append(PlacedSegment(segment, link.motion, T_world_link))
             segment = len(segments) - 1
