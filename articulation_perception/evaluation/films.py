@@ -76,7 +76,10 @@ class FilmFigures:
                 reports = [each[index] for each in run if index in each]
                 ids = {report.part.id for report in reports}
                 self._note("ids", f"parts with two, {name}", len(ids) > 1)
-                if not (moving and index == film.subject):
+                if (
+                    stills[0].truth[index].motion.position
+                    == stills[-1].truth[index].motion.position
+                ):
                     covered = film.story == "arm" and index == film.subject
                     fault = "arm" if covered and name == "true poses" else name
                     self._note("still parts reported as opening", fault, _opens(reports))

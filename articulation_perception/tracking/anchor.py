@@ -12,26 +12,30 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.geometry.outline import scatter
 from articulation_perception.geometry.plane import INDEPENDENT_POINTS
-from articulation_perception.geometry.vectors import length
+from articulation_perception.geometry.vectors import cross, dot, length, unit
 from articulation_perception.tracking.faces import Faces
 from articulation_perception.tracking.kinds import FRONT_M
 from articulation_perception.tracking.viewpoint import Viewpoint, depth_sigma_m
 
-MARGIN_M = 0.22
-BODY_HEIGHTS_M = (-0.35, 0.06)
+MARGIN_M = 0.25
+BODY_HEIGHTS_M = (-0.2, 0.06)
 """What lies further behind the face, or before it, is not its body."""
+SURROUNDINGS_M, SURROUNDINGS_WEIGHT = 1.0, 0.2
+"""Such things have a say only where little of the body shows, as around a desk's drawer."""
 CLEAR_OF_FACE_M = 0.015
 ON_FACE_M = 0.025
 SQUARE_COSINE = 0.93
 SEARCH_M = (0.08, 0.03, 0.01, 0.0)
 """How far a point may be from its partner, beyond depth's noise, in each round."""
 POSE_SIGMA_RAD = 0.04
+MAX_POSE_SIGMAS = 4.0
 MIN_BODY_POINTS = 12
 MIN_BODY_SHARE = 0.3
-MIN_CHANGED_POINTS = 5
+MIN_ON_FACE_SHARE = 0.5
+MIN_TELLING_POINTS = 4
 MAX_UNCHANGED_SHARE = 0.3
 
-_SIDE = 18
+_SIDE = 22
 _GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, _SIDE)] * 2), -1).reshape(-1, 2)
 _ON_FACE = 0.9 * (2 * scatter(48) - 1)
 
@@ -53,6 +57,7 @@ class Anchor:
     face_points_m: Floats
     body_points_m: Floats
     body_normals: Floats
+    body_weights: Floats
     height_sigma_m: float
     turn_sigma_rad: float
     samples: dict[int, Sample] = field(default_factory=dict)
@@ -66,7 +71,6 @@ class Found(NamedTuple):
     covariance: Floats
     """(6, 6), of a local shift and turn."""
     body_seen: bool
-    face_points_m: Floats
 
 
 def take_anchor(
@@ -79,65 +83,107 @@ def take_anchor(
 
     points_m = viewpoint.surface_m(face.points_m(_GRID, MARGIN_M * _GRID)[0])
     local_m = (points_m - center_m) @ rotation
-    down_m, right_m = np.gradient(local_m.reshape(_SIDE, _SIDE, 3), axis=(0, 1))
-    normals = np.cross(right_m, down_m).reshape(-1, 3)
-    normals /= length(normals)[:, None] + 1e-12
+    grid_m = local_m.reshape(_SIDE, _SIDE, 3)
+    normals = unit(cross(_steps_m(grid_m), _steps_m(grid_m.swapaxes(0, 1)).swapaxes(0, 1)))
+    normals = normals.reshape(-1, 3)
     # Furniture is square. Noise in its normals would seem to fix a shift along a flat front.
     square = np.abs(normals) > SQUARE_COSINE
     normals = np.where(square.any(1, keepdims=True), square, normals)
-    kept = (np.abs(local_m[:, :2]) > face.half_m + CLEAR_OF_FACE_M).any(1)
-    kept &= (local_m[:, 2] > BODY_HEIGHTS_M[0] - open_m) & (local_m[:, 2] < BODY_HEIGHTS_M[1])
+    outside_m, height_m = (np.abs(local_m[:, :2]) - face.half_m).max(1), local_m[:, 2]
+    kept = (outside_m > CLEAR_OF_FACE_M) & (np.abs(height_m) < SURROUNDINGS_M)
     kept &= square.any(1) if not open_m else np.isfinite(normals[:, 0])
-    normals = normals[kept] @ rotation.T
-    return Anchor(face, on_face_m, points_m[kept], normals, height_sigma_m, turn_sigma_rad)
+    own = (height_m > BODY_HEIGHTS_M[0] - open_m) & (height_m < BODY_HEIGHTS_M[1])
+    weights = np.where(own, 1.0, SURROUNDINGS_WEIGHT)[kept]
+    body = points_m[kept], normals[kept] @ rotation.T, weights
+    return Anchor(face, on_face_m, *body, height_sigma_m, turn_sigma_rad)
 
 
-def find_body(
-    anchor: Anchor, then: Faces, now: Faces, viewpoint: Viewpoint, slack_m: float
-) -> Found:
-    """Lays the anchor on this frame's depth, by iterated closest planes.
+def _steps_m(grid_m: Floats) -> Floats:
+    """To the next row or from the last, whichever is shorter, as the other may jump off an edge."""
+    steps_m = np.full((len(grid_m) + 1, *grid_m.shape[1:]), 1e3)
+    steps_m[1:-1] = np.nan_to_num(grid_m[1:] - grid_m[:-1], nan=1e3)
+    lengths_m = length(steps_m)
+    return np.where((lengths_m[1:] < lengths_m[:-1])[..., None], steps_m[1:], steps_m[:-1])
 
-    `then` is the face by the anchor's pose, and `now` by this frame's, within about `slack_m`.
-    """
-    points_m = (anchor.body_points_m - then.center_m) @ then.rotation[0]
-    normals = anchor.body_normals @ then.rotation[0]
-    slopes = np.concatenate([normals, np.cross(points_m, normals)], axis=1)
-    center_m, rotation = now.center_m[0], now.rotation[0]
-    sigma_m = 1.5 * float(depth_sigma_m(length(center_m - viewpoint.eye_m)))
-    prior = np.diag(np.repeat([slack_m**-2, POSE_SIGMA_RAD**-2], 3))
-    moved = np.zeros(6)
-    for search_m in SEARCH_M:
-        placed_m = center_m + points_m @ rotation.T
-        apart_m = (viewpoint.surface_m(placed_m) - placed_m) @ rotation
-        miss_m = np.einsum("ij,ij->i", apart_m, normals)
-        reach_m = search_m + 3 * sigma_m
+
+class Survey:
+    """An anchor's points, local to the face at rest, to be laid on one frame's depth."""
+
+    def __init__(self, anchor: Anchor, then: Faces, viewpoint: Viewpoint) -> None:
+        """`then` is the face at rest, by the anchor's pose."""
+        center_m, rotation = then.center_m[0], then.rotation[0]
+        self._viewpoint = viewpoint
+        self._face_m = (anchor.face_points_m - center_m) @ rotation
+        self._body_m = (anchor.body_points_m - center_m) @ rotation
+        self._normals = anchor.body_normals @ rotation
+        self._weights = anchor.body_weights
+        self._sigma_m = 1.5 * float(depth_sigma_m(length(center_m - viewpoint.eye_m)))
+
+    def leave_out(self, now: Faces, others: Faces) -> None:
+        """Neighbours that have moved are no part of the body."""
+        placed_m = now.center_m + self._body_m @ now.rotation[0].T
+        local_m = np.abs((placed_m - others.center_m[:, None]) @ others.rotation)
+        within = (local_m[..., :2] < others.half_m[:, None]).all(2) & (local_m[..., 2] < 0.05)
+        kept = ~within.any(0)
+        self._body_m, self._normals = self._body_m[kept], self._normals[kept]
+        self._weights = self._weights[kept]
+
+    def find_body(self, now: Faces, slack_m: float) -> Found:
+        """By iterated closest planes, from where this frame's pose has it within `slack_m`."""
+        slopes = np.concatenate([self._normals, cross(self._body_m, self._normals)], axis=1)
+        center_m, rotation = now.center_m[0], now.rotation[0]
+        prior = np.diag([slack_m**-2] * 3 + [POSE_SIGMA_RAD**-2] * 3)
+        moved = np.zeros(6)
+        for search_m in SEARCH_M:
+            reach_m = search_m + 3 * self._sigma_m
+            miss_m, weights = self._body_misses(center_m, rotation, reach_m)
+            near = weights > 0
+            share = min(0.5, 2 * INDEPENDENT_POINTS / (weights.sum() + 1e-9))
+            weighted = slopes[near].T * (weights[near] * share / self._sigma_m**2)
+            covariance = np.linalg.inv(weighted @ slopes[near] + prior)
+            step = covariance @ (weighted @ miss_m[near] - prior @ moved)
+            moved += step
+            center_m = center_m + rotation @ step[:3]
+            rotation = rotation @ cv2.Rodrigues(step[3:])[0]
+        body_seen = near.sum() >= max(MIN_BODY_POINTS, MIN_BODY_SHARE * np.isfinite(miss_m).sum())
+        body_seen &= moved @ prior @ moved < MAX_POSE_SIGMAS**2
+        face = Faces(center_m[None], rotation[None], now.half_m, now.sight)
+        return Found(face, covariance, bool(body_seen))
+
+    def body_stayed(self, stood: Faces, moved: Faces) -> bool:
+        """Whether the body fits clearly better where it was found than if it had moved too."""
+        stayed, went = (
+            self._body_misses(face.center_m[0], face.rotation[0], 3 * self._sigma_m)[1]
+            for face in (stood, moved)
+        )
+        for_it, against = np.maximum(stayed - went, 0).sum(), np.maximum(went - stayed, 0).sum()
+        return bool(for_it > 2 * against + MIN_TELLING_POINTS / 2)
+
+    def face_went(self, stood: Faces, moved: Faces) -> bool:
+        """Whether depth shows the face in its new place, and no longer in its old one.
+
+        It does not when an arm was taken for the face, or hid a piece of it.
+        """
+        old_m, new_m = (f.center_m + self._face_m @ f.rotation[0].T for f in (stood, moved))
+        seen_m = self._viewpoint.surface_m(np.array([old_m, new_m]))
+        off_old_m = np.abs((seen_m[0] - old_m) @ stood.normal[0])
+        off_new_m = np.abs((seen_m[1] - new_m) @ moved.normal[0])
+        measured = np.isfinite(off_new_m).sum()
+        if (off_new_m < ON_FACE_M / 2 + 2 * self._sigma_m).sum() <= MIN_ON_FACE_SHARE * measured:
+            return False
+        local_m = (old_m - moved.center_m) @ moved.rotation[0] - FRONT_M
+        beside = (np.abs(local_m[:, :2]) > moved.half_m).any(1)
+        expected_m = np.where(beside, 3 * self._sigma_m, np.abs(local_m[:, 2]))
+        telling = (expected_m > 1.5 * self._sigma_m) & np.isfinite(off_old_m)
+        unchanged = off_old_m[telling] < np.minimum(expected_m[telling] / 2, 2 * self._sigma_m)
+        return bool(len(unchanged) > MIN_TELLING_POINTS and unchanged.mean() < MAX_UNCHANGED_SHARE)
+
+    def _body_misses(
+        self, center_m: Floats, rotation: Floats, reach_m: float
+    ) -> tuple[Floats, Floats]:
+        """How far depth is from each point's plane, and how well that fits, up to its weight."""
+        placed_m = center_m + self._body_m @ rotation.T
+        apart_m = (self._viewpoint.surface_m(placed_m) - placed_m) @ rotation
+        miss_m = dot(apart_m, self._normals)
         near = (np.abs(miss_m) < reach_m) & (length(apart_m) < 4 * reach_m)
-        weights = (1 - (miss_m[near] / reach_m) ** 2) ** 2
-        weights *= min(1, INDEPENDENT_POINTS / (weights.sum() + 1e-9)) / (reach_m / 3) ** 2
-        weighted = slopes[near].T * weights
-        covariance = np.linalg.inv(weighted @ slopes[near] + prior)
-        step = covariance @ (weighted @ miss_m[near] - prior @ moved)
-        moved += step
-        center_m, rotation = center_m + rotation @ step[:3], rotation @ cv2.Rodrigues(step[3:])[0]
-    body_seen = near.sum() >= max(MIN_BODY_POINTS, MIN_BODY_SHARE * np.isfinite(miss_m).sum())
-    on_face_m = center_m + (anchor.face_points_m - then.center_m) @ then.rotation[0] @ rotation.T
-    face = Faces(center_m[None], rotation[None], now.half_m, now.sight)
-    return Found(face, covariance, bool(body_seen), on_face_m)
-
-
-def has_left(found: Found, moved: Faces, viewpoint: Viewpoint) -> bool:
-    """Whether depth agrees that the face is no longer where it was, if it is at `moved`.
-
-    It does not when an arm was taken for the face, or hid a piece of it.
-    """
-    points_m = found.face_points_m
-    noise_m = 1.5 * depth_sigma_m(length(moved.center_m[0] - viewpoint.eye_m))
-    change_m = np.abs((viewpoint.surface_m(points_m) - points_m) @ found.face.normal[0])
-    local_m = (points_m - moved.center_m) @ moved.rotation[0] - FRONT_M
-    beside = (np.abs(local_m[:, :2]) > moved.half_m).any(1)
-    expected_m = np.where(beside, 3 * noise_m, np.abs(local_m[:, 2]))
-    telling = (expected_m > 1.5 * noise_m) & np.isfinite(change_m)
-    unchanged = change_m < np.minimum(expected_m / 2, 2 * noise_m)
-    return bool(
-        telling.sum() >= MIN_CHANGED_POINTS and unchanged[telling].mean() < MAX_UNCHANGED_SHARE
-    )
+        return miss_m, np.where(near, (1 - (miss_m / reach_m) ** 2) ** 2, 0.0) * self._weights

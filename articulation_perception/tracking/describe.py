@@ -30,7 +30,7 @@ from articulation_perception.tracking.kinds import (
 from articulation_perception.tracking.looks import MAX_PROBABILITY, Opening, kind_probabilities
 from articulation_perception.tracking.tracks import EDGES, HEIGHT, TURN, Tracks
 
-SHARED_ERROR = 0.7
+SHARED_ERROR = 0.8
 """Of the best view's error: what all views have in common, and fusing does not remove."""
 MIN_HANDLE_VOTES = 2
 PINNED_SIGMA_M = 0.03

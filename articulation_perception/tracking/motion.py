@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.tracking.anchor import Anchor, Found, Sample, find_body, has_left
+from articulation_perception.tracking.anchor import Anchor, Found, Sample, Survey
 from articulation_perception.tracking.faces import ACROSS, Faces, Gap, Sight, gap_between
 from articulation_perception.tracking.kinds import (
     AXES,
@@ -28,7 +28,7 @@ PROOF_TRAVEL = np.where(HINGED, np.radians(7), 0.025)
 """From which motion overrules looks."""
 SAMPLE_EVERY = np.where(HINGED, np.radians(8), 0.04)
 
-MIN_SIGMAS = 3.5
+MIN_SIGMAS, PROOF_SIGMAS = np.where(HINGED, 1.5, 2.5), 4.0
 MAX_MISFIT = 24.0
 CLEAR_MARGIN = 6.0
 """Both are sums of squared errors, each over its variance."""
@@ -37,8 +37,20 @@ PIN_SIGMA_M, UNSEEN_PIN_SIGMA_M = 0.015, 0.5
 WATCH_SIGHTINGS = 5
 NOTICED = np.array([0.02, 0.02, 0.008, 0.03, 0.03])
 """The least shift and tilt that is worth a check."""
+NOTICED_SIGMAS = np.array([3, 3, 1.5, 2, 2])
 
 _EACH = np.zeros(len(KINDS), int)
+
+
+class Setting(NamedTuple):
+    """What all of a frame's checks share."""
+
+    viewpoint: Viewpoint
+    shift_m: Floats
+    slack_m: float
+    """The shift takes the map to where this frame's pose has it, within about this much."""
+    vacated: Faces
+    """The resting places of the parts that have moved."""
 
 
 class _Fits(NamedTuple):
@@ -49,6 +61,8 @@ class _Fits(NamedTuple):
     body_sigma: Floats
     misfit: Floats
     faces: Faces
+    left_over_m: Floats
+    """From those faces to the one seen."""
 
 
 def departures(gap: Gap, local_shift_m: Floats) -> Floats:
@@ -60,19 +74,21 @@ def suspicion(tracks: Tracks, views: Views, departure: Floats) -> Floats:
     """Over 1 where a part may have moved. Creeping adds up, although the face follows it."""
     edge, turn = views.edge_sigma_m, views.turn_sigma_rad
     sigma = np.array([edge, edge, views.height_sigma_m, turn, turn]).T
-    change = np.abs(departure + tracks.motions.unchecked) / np.maximum(NOTICED, 3 * sigma)
+    change = np.abs(departure + tracks.motions.unchecked) / np.maximum(
+        NOTICED, NOTICED_SIGMAS * sigma
+    )
     return change.max(1) + 100 * (tracks.motions.watch > 0)
 
 
-def follow(
-    track: Tracks, view: Views, viewpoint: Viewpoint, shift_m: Floats, slack_m: float
-) -> bool:
+def follow(track: Tracks, view: Views, setting: Setting) -> bool:
     """Checks one track against its body, and moves it if it has moved. Says whether it has."""
     anchor, motions = track.anchor[0], track.motions
     rest = track.moved(-motions.travel)
     first = gap_between(rest, anchor.face)
-    then = rest.shifted(rest.outer(first.offset_m))
-    found = find_body(anchor, then, rest.shifted(shift_m), viewpoint, slack_m)
+    survey = Survey(anchor, rest.shifted(rest.outer(first.offset_m)), setting.viewpoint)
+    if len(setting.vacated):
+        survey.leave_out(rest, setting.vacated)
+    found = survey.find_body(rest.shifted(setting.shift_m), setting.slack_m)
     # The anchor's own tilt holds against its body even if its pose was wrong.
     stood = found.face.moved(first.turn_rad * (1, 1, 0), np.zeros((1, 3)), np.zeros((1, 3)))
     fits = _fit(track, view, stood, found.covariance)
@@ -80,8 +96,9 @@ def follow(
     cost = fits.misfit - np.log(np.maximum(kind_probabilities(track)[0], 0.05))
     best, second = np.argsort(cost)[:2]
     clear = cost[second] - cost[best] > CLEAR_MARGIN
-    moved = _has_moved(best, fits, found, viewpoint)
-    proven = moved and clear and abs(fits.travel[best]) > PROOF_TRAVEL[best]
+    moved = _has_moved(best, fits, found, survey)
+    proof = max(PROOF_TRAVEL[best], PROOF_SIGMAS * fits.sigma[best])
+    proven = moved and clear and abs(fits.travel[best]) > proof
     confirmed = proven and motions.suspected_kind[0] == best
     motions.suspected_kind[0] = best if moved else -1
     motions.watch[0] = max(motions.watch[0] - 1, moved and not motions.seen[0])
@@ -108,12 +125,14 @@ def follow(
     return moved
 
 
-def _has_moved(kind: int, fits: _Fits, found: Found, viewpoint: Viewpoint) -> bool:
+def _has_moved(kind: int, fits: _Fits, found: Found, survey: Survey) -> bool:
+    moved = fits.faces.row(kind)
     return bool(
         found.body_seen
-        and abs(fits.travel[kind]) > max(MIN_TRAVEL[kind], MIN_SIGMAS * fits.sigma[kind])
+        and abs(fits.travel[kind]) > max(MIN_TRAVEL[kind], MIN_SIGMAS[kind] * fits.sigma[kind])
         and fits.misfit[kind] < MAX_MISFIT
-        and has_left(found, fits.faces.row(kind), viewpoint)
+        and survey.face_went(found.face, moved)
+        and survey.body_stayed(found.face, moved.shifted(fits.left_over_m[kind]))
     )
 
 
@@ -167,7 +186,8 @@ def _fit(track: Tracks, view: Views, stood: Faces, covariance: Floats) -> _Fits:
     own_sigma = np.where(
         HINGED, turn_sigma_rad, np.where(KINDS == OUT, height_sigma_m, edge_sigma_m)
     )
-    return _Fits(travel, np.sqrt(own_sigma**2 + body_variance), body_variance**0.5, misfit, faces)
+    sigma = np.sqrt(own_sigma**2 + body_variance)
+    return _Fits(travel, sigma, body_variance**0.5, misfit, faces, faces.outer(gap.offset_m))
 
 
 def _refine(track: Tracks, view: Views, stood: Faces, travel: float) -> None:

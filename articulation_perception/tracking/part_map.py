@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from articulation_perception.arrays import Array, Floats
+from articulation_perception.arrays import Array
 from articulation_perception.geometry.vectors import length
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint
@@ -33,7 +33,7 @@ TRIAL_FRAMES = 60
 MAX_CHECKS = 2
 """For motion, in one frame, beside those of parts that are moving. That bounds the time."""
 MIN_SUPPORT = 2.5
-POSE_SLACK_M, SUPPORTED_SLACK_M = 0.05, 0.008
+POSE_SLACK_M, SUPPORTED_SLACK_M = 0.05, 0.012
 """How wrong a pose may be, and how wrong after several faces have agreed on its correction."""
 BETTER_VIEW = 0.7
 SAME_EDGE_M = 0.1
@@ -70,20 +70,25 @@ class PartMap:
         self._shift_m = found.shift_m
         row_of = np.full(len(views), -1)
         row_of[found.seen] = found.known
-        # One face alone may have moved by itself.
-        supported = found.support >= MIN_SUPPORT
-        pose = found.shift_m * supported, SUPPORTED_SLACK_M if supported else POSE_SLACK_M
+        setting = self._setting(found, viewpoint)
         displaced = self._miss(found, viewpoint)
-        followed = self._find_moved(displaced, row_of, views, viewpoint, pose)
+        followed = self._find_moved(displaced, row_of, views, setting)
         if (new := row_of < 0).any():
             row_of[new] = len(self.tracks) + np.arange(new.sum())
             self.tracks = self.tracks.joined(new_tracks(views.faces[new]))
         if len(views):
-            self._add(row_of, views, viewpoint, pose, followed, time_ns)
+            self._add(row_of, views, setting, followed, time_ns)
             self._show(row_of)
         names = self._name(row_of, views)
         self._drop_stale()
         return names
+
+    def _setting(self, found: Matches, viewpoint: Viewpoint) -> motion.Setting:
+        # One face alone may have moved by itself.
+        supported = found.support >= MIN_SUPPORT
+        slack_m = SUPPORTED_SLACK_M if supported else POSE_SLACK_M
+        vacated = self.tracks.closed[np.flatnonzero(self.tracks.motions.travel)]
+        return motion.Setting(viewpoint, found.shift_m * supported, slack_m, vacated)
 
     def _miss(self, found: Matches, viewpoint: Viewpoint) -> Array:
         """Weakens the tracks that should have been seen. Gives those that may have moved."""
@@ -102,8 +107,7 @@ class PartMap:
         rows: Array,
         row_of: Array,
         views: Views,
-        viewpoint: Viewpoint,
-        pose: tuple[Floats, float],
+        setting: motion.Setting,
     ) -> Array:
         """Matches parts that have moved too far to overlap their tracks. Says which views."""
         followed = np.zeros(len(views), bool)
@@ -113,7 +117,7 @@ class PartMap:
         for i, j in _could_be(self.tracks.faces[rows], views.faces[free])[:MAX_CHECKS]:
             row, view = rows[i], free[j]
             untaken = row not in row_of and not followed[view]
-            if untaken and motion.follow(self.tracks.row(row), views.row(view), viewpoint, *pose):
+            if untaken and motion.follow(self.tracks.row(row), views.row(view), setting):
                 if row_of[view] >= 0:
                     self.tracks.presence.evidence[row_of[view]] = 0
                 row_of[view], followed[view] = row, True
@@ -123,23 +127,25 @@ class PartMap:
         self,
         rows: Array,
         views: Views,
-        viewpoint: Viewpoint,
-        pose: tuple[Floats, float],
+        setting: motion.Setting,
         followed: Array,
         time_ns: int,
     ) -> None:
         tracks = self.tracks[rows]
         presence, motions = tracks.presence, tracks.motions
-        gap, local_shift_m = gap_between(tracks.faces, views.faces), tracks.faces.local(pose[0])
+        gap, local_shift_m = (
+            gap_between(tracks.faces, views.faces),
+            tracks.faces.local(setting.shift_m),
+        )
         suspicion = motion.suspicion(tracks, views, motion.departures(gap, local_shift_m))
         suspicion *= (presence.sightings > 0) & ~followed
         most = MAX_CHECKS + min(MAX_CHECKS, np.count_nonzero(motions.watch))
         checked = [i for i in np.argsort(-suspicion)[:most].tolist() if suspicion[i] > 1]
         for i in checked:
-            motion.follow(tracks.row(i), views.row(i), viewpoint, *pose)
+            motion.follow(tracks.row(i), views.row(i), setting)
         if checked := checked + np.flatnonzero(followed).tolist():
             gap = gap_between(tracks.faces, views.faces)
-            departure = motion.departures(gap, tracks.faces.local(pose[0]))
+            departure = motion.departures(gap, tracks.faces.local(setting.shift_m))
             motions.unchecked[checked] = -departure[checked]
         still = (motions.travel == 0) & ~motions.seen & (motions.suspected_kind < 0)
         # A part that has moved in a way not yet believed must not drag its face along.
@@ -151,7 +157,7 @@ class PartMap:
         if before:
             tracks[held] = before
         for i in np.flatnonzero(better & still & (suspicion <= 1)).tolist():
-            _anchor(tracks.row(i), views.row(i), viewpoint)
+            _anchor(tracks.row(i), views.row(i), setting.viewpoint)
 
         presence.evidence = np.minimum(presence.evidence + views.score, MAX_EVIDENCE)
         presence.sightings += 1
