@@ -97,7 +97,7 @@ def _try_camera(arguments: argparse.Namespace, pipeline: "Pipeline") -> str:
             ros_arguments += ["-r", f"{name}:={topic}"]
 
     with ros_session(ros_arguments):
-        node = PerceptionNode(lambda model, threads: pipeline)
+        node = PerceptionNode(lambda model, threads, backend: pipeline)
         deadline_s = time.monotonic() + arguments.seconds
         health = node.spin_until(lambda: time.monotonic() > deadline_s)
     say_figures({"camera": health.figures}, as_json=False)
