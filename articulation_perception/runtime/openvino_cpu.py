@@ -1,19 +1,21 @@
 """The CPU back end."""
 
+import io
 import os
-import sys
+import platform
+from typing import Any
 
 import numpy as np
 
 from articulation_perception import model_folder
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.contract import Detections
+from articulation_perception.errors import InputError
 from articulation_perception.pairs.contract import PairMotions, PartPoints
-
-# Importing OpenVINO reports usage through this module, and does without when the import fails.
-sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
-
-import openvino  # noqa: E402
+from articulation_perception.runtime.cache import Arrays, Entry
+from articulation_perception.runtime.openvino_int8 import quantise
+from articulation_perception.runtime.openvino_library import openvino
+from articulation_perception.runtime.progress import announce
 
 
 class OpenVinoBackend:
@@ -21,23 +23,19 @@ class OpenVinoBackend:
         core = openvino.Core()
         # Pinned threads would fight the robot's other processes for the same cores.
         config = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        exact = config | {"INFERENCE_PRECISION_HINT": "f32"}
-        # On Arm the default is FP16, in which the encoder's activations are not known to fit.
-        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        # OpenVINO's kernels obey this limit, though its list of capabilities does not.
-        has_bf16 &= not os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper().startswith(("SSE", "AVX2"))
-        quick = config | {"INFERENCE_PRECISION_HINT": "bf16"} if has_bf16 else exact
-        trunk = core.compile_model(model.folder / model_folder.TRUNK, "CPU", quick)
-        heads = core.compile_model(model.folder / model_folder.HEADS, "CPU", exact)
-        self.name = f"openvino {quick['INFERENCE_PRECISION_HINT']}"
-        self._trunk = trunk.create_infer_request()
-        self._heads = heads.create_infer_request()
-        for output in trunk.outputs:
-            name = output.get_any_name()
-            self._heads.set_tensor(name, self._trunk.get_tensor(output))
+        compiled = _compiled(core, model, config)
+        self.name = f"openvino {compiled.pop('precision')}"
+        requests = {
+            name: core.import_model(
+                io.BytesIO(compiled.pop(name).data), "CPU", config
+            ).create_infer_request()
+            for name in list(compiled)
+        }
+        self._trunk, self._heads = requests[model_folder.TRUNK], requests[model_folder.HEADS]
+        for output in self._trunk.model_outputs:
+            self._heads.set_tensor(output.get_any_name(), self._trunk.get_tensor(output))
         if model.has_formnet:
-            formnet = core.compile_model(model.folder / model_folder.FORMNET, "CPU", exact)
-            self._formnet = formnet.create_infer_request()
+            self._formnet = requests[model_folder.FORMNET]
             self._formnet.set_tensor("coarse", self._trunk.get_tensor("coarse"))
 
     def __call__(
@@ -53,3 +51,36 @@ class OpenVinoBackend:
         inputs = {name: array[None] for name, array in parts._asdict().items()}
         outputs = self._formnet.infer(inputs, share_outputs=True)
         return PairMotions(*(outputs[name][0] for name in PairMotions._fields))
+
+
+def _compiled(core: Any, model: model_folder.Model, config: dict[str, Any]) -> Arrays:
+    """Each graph as OpenVINO stores it, and the trunk's precision. Compiling takes seconds."""
+    # On Arm the default is FP16, in which the encoder's activations are not known to fit.
+    has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    # OpenVINO's kernels obey this limit, though its list of capabilities does not.
+    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
+    quickest = "bf16" if has_bf16 and not limit.startswith(("SSE", "AVX2")) else "f32"
+    processor = f"{core.get_property('CPU', 'FULL_DEVICE_NAME')} {limit}"
+    entry = Entry("cpu", model, library=openvino.get_version(), cpu=processor, precision=quickest)
+    if compiled := entry.read():
+        return compiled
+
+    compiled = {}
+    for name in (name for name in model.sha256 if name.endswith(".onnx")):
+        graph, precision = core.read_model(model.folder / name), "f32"
+        if name == model_folder.TRUNK:
+            # Older processors add pairs of int8 products in 16 bits, which full weights overflow.
+            limit_of_weights = 127 if quickest == "bf16" else 63
+            in_int8 = platform.machine() == "x86_64" and quantise(graph, limit_of_weights)
+            precision = quickest
+            compiled["precision"] = np.array(f"int8 and {quickest}" if in_int8 else quickest)
+        stored = io.BytesIO()
+        core.compile_model(
+            graph, "CPU", config | {"INFERENCE_PRECISION_HINT": precision}
+        ).export_model(stored)
+        compiled[name] = np.frombuffer(stored.getbuffer(), np.uint8)
+    try:
+        entry.write(compiled)
+    except InputError as error:
+        announce(f"each start will take seconds longer, as the cache cannot be written: {error}")
+    return compiled
