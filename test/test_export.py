@@ -12,7 +12,8 @@ from articulation_perception.contract import Detections
 from articulation_perception.io.frames import read_frame
 from articulation_perception.networks.encoder import Encoder
 from articulation_perception.networks.opdformer import OpdFormer
-from articulation_perception.runtime.openvino_cpu import OpenVinoBackend, openvino
+from articulation_perception.runtime.openvino_cpu import OpenVinoBackend
+from articulation_perception.runtime.openvino_library import openvino
 from articulation_perception.view import NetworkView
 
 SAMPLE = model_folder.Path(model_folder.__file__).parent / "sample"

@@ -101,7 +101,7 @@ def test_padding_changes_no_answer(batch, shipped):
 
 @pytest.mark.parametrize("count", [2, 9])
 def test_the_shipped_graph_answers_as_torch_does(batch, shipped, count):
-    from articulation_perception.runtime.openvino_cpu import openvino
+    from articulation_perception.runtime.openvino_library import openvino
 
     exact = {"INFERENCE_PRECISION_HINT": "f32"}
     graph = openvino.Core().compile_model(shipped / model_folder.FORMNET, "CPU", exact)

@@ -6,6 +6,7 @@ from typing import Any
 
 from articulation_perception.cli import options
 from articulation_perception.cli.console import for_each_frame, say_figures
+from articulation_perception.evaluation.frames import Detector
 from articulation_perception.evaluation.pairs import Pair, judge, pair_figures
 from articulation_perception.io.files import naming
 from articulation_perception.io.frames import CAMERA_FILE
@@ -32,18 +33,23 @@ def add_subject(subjects: Any) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> int:
-    folders, pairs = frames_with(CAMERA_FILE, arguments.folders), list[Pair]()
+    folders = frames_with(CAMERA_FILE, arguments.folders)
     pipeline = options.load_pipeline(arguments)
     pipeline.pair_settings = PairSettings(
         arguments.method, snap=not arguments.no_snap, fuse=not arguments.formnet_alone
     )
+    figures = judged(folders, pipeline.detect)
+    say_figures(figures, arguments.json)
+    return 1 if figures["frames_left_out"] else 0
+
+
+def judged(folders: list[Path], detect: Detector) -> dict[str, Any]:
+    pairs: list[Pair] = []
 
     def add(folder: Path) -> None:
         sample = read_segmented(folder)
         with naming(folder):
-            pairs.extend(list(judge(sample, pipeline.detect)))
+            pairs.extend(list(judge(sample, detect)))
 
     failed = for_each_frame(folders, add)
-    counts = {"frames": len(folders) - failed, "frames_left_out": failed}
-    say_figures(counts | pair_figures(pairs), arguments.json)
-    return 1 if failed else 0
+    return {"frames": len(folders) - failed, "frames_left_out": failed} | pair_figures(pairs)

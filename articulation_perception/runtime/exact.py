@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from articulation_perception.arrays import Array
-from articulation_perception.runtime.openvino_cpu import openvino
+from articulation_perception.runtime.openvino_library import openvino
 
 Tensors = dict[str, Array]
 

@@ -1,4 +1,4 @@
-"""A smaller, quicker OpdFormer from a trained one: fewer pixels, fewer layers, and int8."""
+"""An OpdFormer of another width or with fewer layers from a trained one, and its int8 ranges."""
 
 import math
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from torch.nn import functional as F
 
 from articulation_perception.networks.encoder import BOUND, Update
 from articulation_perception.networks.opdformer import OpdFormer
+from articulation_perception.networks.trunk import Trunk
 
-LAYERS, WIDTH_PX = 10, 384
 RIDGE = 0.02
 GELU_MINIMUM = -0.171
 SMOOTHING = 0.65
@@ -18,33 +18,39 @@ SMOOTHING = 0.65
 
 
 @torch.no_grad()
-def shrunk(large: OpdFormer, pictures: Sequence[Tensor]) -> OpdFormer:
-    """As like `large` as it can be made without training. `pictures` are batches."""
-    whole, small = OpdFormer(len(large.trunk.encoder.blocks), WIDTH_PX), OpdFormer(LAYERS, WIDTH_PX)
-    for network in (whole, small):
-        network.to(pictures[0].device).eval().load_state_dict(large.state_dict(), strict=False)
+def resized(
+    trained: OpdFormer, layers: int, width_px: int, pictures: Sequence[Tensor]
+) -> OpdFormer:
+    """As like `trained` as it can be made without training. `pictures` are batches."""
+    whole, result = (OpdFormer(n, width_px) for n in (len(trained.trunk.encoder.blocks), layers))
+    for network in (whole, result):
+        network.to(pictures[0].device).eval().load_state_dict(trained.state_dict(), strict=False)
+    if layers < len(whole.trunk.encoder.blocks):
+        _make_up_for_layers(result.trunk, whole.trunk, pictures)
 
-    # What the dropped layers added is predicted linearly from what is left.
-    was, now = (
-        torch.cat([trunk.joined(trunk.encode(batch)).flatten(0, 1) for batch in pictures])
-        for trunk in (whole.trunk, small.trunk)
-    )
-    to_coarse, inputs = small.trunk.to_coarse, F.pad(now, (0, 1), value=1.0)
-    moments = inputs.T @ inputs
-    moments.diagonal().add_(RIDGE * len(inputs))
-    change = torch.linalg.solve(moments, inputs.T @ (to_coarse(was) - to_coarse(now)))
-    to_coarse.weight += change[:-1].T
-    to_coarse.bias += change[-1]
-
-    # These outputs are logarithms of lengths, and a cell now spans more pixels.
-    log_zoom, state = math.log(large.trunk.width_px / WIDTH_PX), small.state_dict()
+    # These outputs are logarithms of lengths, and a cell now spans another number of pixels.
+    log_zoom, state = math.log(trained.trunk.width_px / width_px), result.state_dict()
     state["trunk.propose.1.bias"][1:3] += log_zoom
     state["heads.grip.2.bias"][0] += log_zoom
     for name in state:
         if name.endswith("move_edge.2.bias"):
             state[name][2] += log_zoom
-    small.trunk.encoder.max_drop_path = 0.0
-    return small
+    result.trunk.encoder.max_drop_path = 0.0
+    return result
+
+
+def _make_up_for_layers(cut: Trunk, whole: Trunk, pictures: Sequence[Tensor]) -> None:
+    """Predict what the dropped layers added linearly from what is left."""
+    was, now = (
+        torch.cat([trunk.joined(trunk.encode(batch)).flatten(0, 1) for batch in pictures])
+        for trunk in (whole, cut)
+    )
+    inputs = F.pad(now, (0, 1), value=1.0)
+    moments = inputs.T @ inputs
+    moments.diagonal().add_(RIDGE * len(inputs))
+    change = torch.linalg.solve(moments, inputs.T @ (cut.to_coarse(was) - cut.to_coarse(now)))
+    cut.to_coarse.weight += change[:-1].T
+    cut.to_coarse.bias += change[-1]
 
 
 @torch.no_grad()
