@@ -19,7 +19,8 @@ install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${python_package}" PATTERN "*.py
 install(DIRECTORY models DESTINATION "${python_package}")
 
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "*.pyc" EXCLUDE)
-install(PROGRAMS scripts/node scripts/play DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS scripts/moveit_bridge scripts/node scripts/open_part scripts/play
+  DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/articulation-perception DESTINATION bin)
 
 if(BUILD_TESTING)
