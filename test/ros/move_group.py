@@ -10,6 +10,7 @@ from moveit_msgs.action import ExecuteTrajectory
 from moveit_msgs.msg import AllowedCollisionEntry, AllowedCollisionMatrix, CollisionObject
 from moveit_msgs.srv import ApplyPlanningScene, GetCartesianPath, GetPlanningScene
 from rclpy.action import ActionServer
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -41,7 +42,13 @@ class MoveGroup:
         node.create_subscription(
             String, "trajectory_execution_event", lambda event: self.events.append(event.data), 1
         )
-        self._server = ActionServer(node, ExecuteTrajectory, "execute_trajectory", self._execute)
+        self._server = ActionServer(
+            node,
+            ExecuteTrajectory,
+            "execute_trajectory",
+            self._execute,
+            callback_group=ReentrantCallbackGroup(),
+        )
 
     def _get(self, request, response):
         wanted, scene = request.components, response.scene
