@@ -3,6 +3,7 @@
 # ruff: noqa: E402
 
 import copy
+import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -139,6 +140,6 @@ def test_ctrl_c_stops_the_arm(robot):
     robot.moveit.arrival = Future()
     robot.open_part(part=DRAWER, execute=True)
     robot.until(lambda: robot.moveit.events)
-    robot.rig.interrupt()
-    robot.rig.spin(0.5)
+    robot.rig.process.send_signal(signal.SIGINT)
+    assert robot.status() == 1
     assert robot.moveit.events[1:] == ["stop"]
