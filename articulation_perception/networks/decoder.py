@@ -180,7 +180,8 @@ class Decoder(nn.Module):
         for layer in self.layers:
             outline_px = outline_px.detach()
             place = self.query_place(_waves(outline_px).flatten(2))
-            mask_bias = F.logsigmoid(mask_logits.detach())[:, None] * masked_heads
+            # Exported, logsigmoid would be the log of a sigmoid, which some runtimes round to 0.
+            mask_bias = -F.softplus(-mask_logits.detach())[:, None] * masked_heads
             x, outline_px, error_px = layer(x, outline_px, place, picture, mask_bias)
             likeness = self.to_mask(x) @ tokens.transpose(1, 2) / WIDTH**0.5
             mask_logits = likeness + outline_prior(outline_px, features.coarse)
