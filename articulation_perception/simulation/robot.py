@@ -4,6 +4,7 @@ It is told the box in which the object stands, and which side is the front. Noth
 """
 
 from collections.abc import Callable
+from itertools import count
 
 import numpy as np
 
@@ -11,18 +12,23 @@ from articulation_perception.arrays import Floats
 from articulation_perception.frame import Frame
 from articulation_perception.graph import Graph
 from articulation_perception.joint import JointType
+from articulation_perception.part import Part
 from articulation_perception.scenes.scene import look_at
 from articulation_perception.simulation.stage import CAMERA
+from articulation_perception.streams.axes import rotated
 from articulation_perception.tracking.tracker import Tracker
 
-TARGETS = {JointType.REVOLUTE: np.radians(90), JointType.PRISMATIC: 1.0}
+Angles = tuple[tuple[float, float], ...]
+
+TARGETS = {JointType.REVOLUTE: np.radians(100), JointType.PRISMATIC: 1.0}
 """Nobody can see how far a drawer comes out, so the robot pulls until it stops."""
 SURVEY = ((0, 15), (-20, 20), (20, 5), (-10, 0), (10, 28))
 """Degrees to the right of the front and above it."""
-SECOND_LOOKS = ((-15, 8), (15, 22))
+SECOND_LOOKS = ((-15, 8), (15, 22), (0, 5))
 SURVEY_MARGIN, SECOND_MARGIN = 1.3, 1.6
 """The picture's size over that of what it shows."""
 NEAREST_M = 0.45
+BOX_SLACK_M = 0.05
 VIEW_INTERVAL_NS = 1_000_000_000
 
 
@@ -30,21 +36,39 @@ def survey(
     look: Callable[[Floats], Frame], detect: Callable[[Frame], Graph], bounds_m: Floats
 ) -> Graph:
     """The map in the world, whose z is up and in which the object faces -y."""
-    tracker, views = Tracker("world"), 0
+    tracker, clock_ns = Tracker("world"), count(0, VIEW_INTERVAL_NS)
 
-    def look_from(angles_deg: tuple, center_m: Floats, size_m: Floats) -> None:
-        nonlocal views
+    def look_from(angles_deg: Angles, center_m: Floats, size_m: Floats) -> list[Part]:
+        glimpsed: list[Part] = []
         for right_deg, up_deg in angles_deg:
             T_world_camera = viewpoint(center_m, size_m, right_deg, up_deg)
-            frame, views = look(T_world_camera), views + 1
-            tracker.update(detect(frame), frame, views * VIEW_INTERVAL_NS, T_world_camera)
+            frame = look(T_world_camera)
+            found = detect(frame)
+            tracker.update(found, frame, next(clock_ns), T_world_camera)
+            glimpsed += rotated(found, T_world_camera[:3, :3], T_world_camera[:3, 3]).parts
+        return glimpsed
 
-    look_from(SURVEY, front_center_m(bounds_m), SURVEY_MARGIN * np.ptp(bounds_m, axis=0)[::2])
-    for part_id in [part.id for part in tracker.map.parts]:
-        for part, joint in zip(tracker.map.parts, tracker.map.joints, strict=True):
-            if part.id == part_id and not (joint.actionable and part.handle):
-                look_from(SECOND_LOOKS, part.box.face_center_m, SECOND_MARGIN * part.box.size_m[:2])
+    size_m = SURVEY_MARGIN * np.ptp(bounds_m, axis=0)[::2]
+    glimpsed = look_from(SURVEY, front_center_m(bounds_m), size_m)
+    # Whatever was glimpsed on the object, but cannot be opened yet, gets a closer look.
+    visited: list[Part] = []
+    for part in sorted(glimpsed, key=lambda part: -part.score):
+        center_m, known = part.box.face_center_m, tracker.map
+        ready = [
+            other
+            for other, joint in zip(known.parts, known.joints, strict=True)
+            if joint.actionable and other.handle
+        ]
+        on_object = (np.abs(center_m - np.clip(center_m, *bounds_m)) < BOX_SLACK_M).all()
+        if on_object and not any(_covers(other, center_m) for other in ready + visited):
+            visited.append(part)
+            look_from(SECOND_LOOKS, center_m, SECOND_MARGIN * part.box.size_m[:2])
     return tracker.map
+
+
+def _covers(part: Part, point_m: Floats) -> bool:
+    box = part.box
+    return bool((np.abs((point_m - box.center_m) @ box.rotation)[:2] < box.size_m[:2] / 2).all())
 
 
 def front_center_m(bounds_m: Floats) -> Floats:

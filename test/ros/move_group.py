@@ -10,8 +10,6 @@ from moveit_msgs.action import ExecuteTrajectory
 from moveit_msgs.msg import AllowedCollisionEntry, AllowedCollisionMatrix, CollisionObject
 from moveit_msgs.srv import ApplyPlanningScene, GetCartesianPath, GetPlanningScene
 from rclpy.action import ActionServer
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.task import Future
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectoryPoint
@@ -33,8 +31,7 @@ class MoveGroup:
             entry_names=[FINGER, LINK],
             entry_values=[AllowedCollisionEntry(enabled=[row == 1, row == 0]) for row in (0, 1)],
         )
-        self.arrival = Future()
-        self.arrival.set_result(None)
+        self.arrives = True
         node.create_service(GetPlanningScene, "get_planning_scene", self._get)
         node.create_service(ApplyPlanningScene, "apply_planning_scene", self._apply)
         node.create_service(GetCartesianPath, "compute_cartesian_path", self._path)
@@ -47,7 +44,7 @@ class MoveGroup:
             ExecuteTrajectory,
             "execute_trajectory",
             self._execute,
-            callback_group=ReentrantCallbackGroup(),
+            handle_accepted_callback=self._accept,
         )
 
     def _get(self, request, response):
@@ -118,9 +115,12 @@ class MoveGroup:
         response.success = True
         return response
 
-    async def _execute(self, goal):
+    def _accept(self, goal):
         self.events.append(goal.request.trajectory.joint_trajectory.points[-1])
-        await self.arrival
+        if self.arrives:
+            goal.execute()
+
+    def _execute(self, goal):
         goal.succeed()
         result = ExecuteTrajectory.Result()
         result.error_code.val = result.error_code.SUCCESS

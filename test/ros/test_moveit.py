@@ -18,7 +18,6 @@ from articulation_perception.msg import KinematicGraph
 from furniture import BODY, DOOR, DOOR_GRIP_M, DRAWER, cupboard_graph
 from move_group import FINGER, FRAME, GROUP, LINK, MoveGroup, matrix
 from moveit_msgs.msg import AttachedCollisionObject, CollisionObject
-from rclpy.task import Future
 from std_msgs.msg import Header
 
 from articulation_perception.planning.obstacles import Obstacle, body_name, obstacles, part_name
@@ -137,7 +136,7 @@ def test_the_example_executes_slowly_and_grips_at_the_handle(robot):
 
 
 def test_ctrl_c_stops_the_arm(robot):
-    robot.moveit.arrival = Future()
+    robot.moveit.arrives = False
     robot.open_part(part=DRAWER, execute=True)
     robot.until(lambda: robot.moveit.events)
     robot.rig.process.send_signal(signal.SIGINT)
