@@ -36,6 +36,10 @@ setup(
     ],
     extras_require={
         "gpu": ["onnx>=1.17", "onnxscript>=0.5"],
+        "published": [
+            *("h5py", "onnx", "onnxscript", "pycocotools", "scipy"),
+            *("torch>=2.6", "transformers>=5"),
+        ],
         "simulate": ["mujoco>=3.3", "scipy", "trimesh>=5"],
         "train": ["mujoco", "onnx", "onnxscript", "scipy", "torch"],
         "view": ["open3d"],

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from articulation_perception.cli import inputs, options, outputs
 from articulation_perception.cli.console import say
-from articulation_perception.io.files import naming, write_atomically
+from articulation_perception.cli.finder import load_finder
+from articulation_perception.io.files import write_atomically
 from articulation_perception.io.report import graph_record, table
 from articulation_perception.io.takes import Take
 from articulation_perception.io.urdf import urdf
@@ -33,11 +34,10 @@ def run(arguments: argparse.Namespace) -> int:
     sources = inputs.open_sources(arguments, posed=bool(arguments.fixed_frame))
     with outputs.open_sinks(arguments, sources) as sinks:
         urdf_path = arguments.urdf and sinks.destinations.for_each(arguments.urdf, ".urdf")
-        pipeline = options.load_pipeline(arguments)
+        find = load_finder(arguments)
 
         def process(take: Take) -> None:
-            with naming(take.where):
-                found = pipeline.detect(take.frame, min_score=options.min_score(arguments))
+            found = find(take)
             graph = take.in_result_frame(found)
             if arguments.json:
                 say(take.json_line(graph_record(graph)))

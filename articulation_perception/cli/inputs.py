@@ -3,9 +3,9 @@
 import argparse
 from collections.abc import Callable, Iterable
 from dataclasses import fields
-from functools import cache
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from articulation_perception.cli import options
 from articulation_perception.cli.console import progress_bar, report_error
@@ -17,6 +17,8 @@ from articulation_perception.streams.cameras import TOPIC_ARGUMENTS
 from articulation_perception.streams.settings import CameraSettings
 
 _MAX_FRAMES = 10**9
+# For each source: one cause, such as missing TF, can spoil thousands of frames.
+_MAX_COMPLAINTS = 20
 _SETTINGS = {each.name: each for each in fields(CameraSettings)}
 _BAG_SETTINGS = (
     "max_skew_s",
@@ -113,25 +115,36 @@ def open_sources(arguments: argparse.Namespace, posed: bool = False) -> Sources:
 
 
 def for_each_take(sources: Sources, process: Callable[[Take], None]) -> int:
-    """Shows progress, gives each bad frame one line and goes on. Returns the exit status."""
-    failed, caution_once = sources.failed, cache(report_error)
+    """Shows progress, gives bad frames a line each and goes on. Returns the exit status."""
+    failed = sources.failed
     with progress_bar(total=sum(source.count for source in sources)) as bar:
         for source in sources:
-            try:
-                for read in source:
-                    try:
-                        take = read()
-                        for caution in take.shot.cautions:
-                            caution_once(caution)
-                        process(take)
-                    except InputError as error:
-                        report_error(error)
-                        failed += 1
-                    bar.update()
-            except InputError as error:
-                report_error(error)
-                failed += 1
+            failed += _process_all(source, process, bar.update)
     return 1 if failed else 0
+
+
+def _process_all(source: Source, process: Callable[[Take], None], tick: Callable[[], Any]) -> bool:
+    """Returns whether anything failed."""
+    count = refused = 0
+    try:
+        for read in source:
+            count += 1
+            try:
+                process(read())
+            except InputError as error:
+                refused += 1
+                if refused <= _MAX_COMPLAINTS:
+                    report_error(error)
+            tick()
+        if not count:
+            raise InputError(f"{source.path}: it has no frame from --start on")
+    except InputError as error:
+        report_error(error)
+        return True
+    finally:
+        if refused > _MAX_COMPLAINTS:
+            report_error(f"{source.path}: {refused} of {count} frames were refused in all")
+    return refused > 0
 
 
 def _add_settings(parser: argparse._ActionsContainer, names: Iterable[str]) -> None:

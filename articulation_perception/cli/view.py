@@ -4,16 +4,18 @@ Of a sequence or a bag it takes one frame: the first, or the one that --start na
 """
 
 import argparse
+import os
 from pathlib import Path
 
 from articulation_perception.cli import inputs, options
 from articulation_perception.cli.console import say
+from articulation_perception.cli.finder import load_finder
 from articulation_perception.errors import InputError
 from articulation_perception.io.destinations import Destinations
-from articulation_perception.io.files import naming
 from articulation_perception.io.report import table
 
 _SUFFIXES = (".ply", ".pcd")
+_LIBRARIES = "it needs: sudo apt install libegl1 libgl1 libgomp1 libusb-1.0-0"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +31,15 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.refuse_options("give one SOURCE")
     if arguments.save and arguments.save.suffix.lower() not in _SUFFIXES:
         arguments.refuse_options(f"--save must end in {' or '.join(_SUFFIXES)}")
-    from articulation_perception.drawing.scene import Scene
+    # Without a display, Open3D would draw off the screen for ever.
+    if not (arguments.save or os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+        raise InputError("there is no display; --save cloud.ply writes a file instead")
+    try:
+        from articulation_perception.drawing.scene import Scene
+    except ModuleNotFoundError:
+        raise
+    except (ImportError, OSError) as error:
+        raise InputError(f"Open3D does not load ({error}); {_LIBRARIES}") from error
 
     (source,) = sources = inputs.open_sources(arguments, posed=bool(arguments.fixed_frame))
     if arguments.save:
@@ -38,9 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     if read is None:
         raise InputError(f"{source.path}: it has no frame {arguments.start}")
     take = read()
-    pipeline = options.load_pipeline(arguments)
-    with naming(take.where):
-        found = pipeline.detect(take.frame, min_score=options.min_score(arguments))
+    found = load_finder(arguments)(take)
     say(f"{take.where}\n{table(take.in_result_frame(found))}")
     scene = Scene(take.frame, found, take.T_result_optical)
     if arguments.save:

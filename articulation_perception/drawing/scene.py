@@ -14,12 +14,12 @@ from articulation_perception.drawing.colors import HANDLE_COLOR, Color, joint_co
 from articulation_perception.drawing.motion import grip_segment_m, hinge_segment_m, opening_curve_m
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
+from articulation_perception.geometry.plane import MAX_DEPTH_M
 from articulation_perception.graph import Graph
 from articulation_perception.io.files import staged
 from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Part
 
-_MAX_DEPTH_M = 12.0
 _LINE_M, _HEAD_M = 0.006, 0.05
 _POINTS_A_SQUARE_METRE = 100_000
 _MAX_POINTS = 2_000_000
@@ -71,7 +71,7 @@ def _quiet() -> Any:
 
 
 def _cloud(frame: Frame) -> Any:
-    rows, columns = np.nonzero((frame.depth_m > 0) & (frame.depth_m < _MAX_DEPTH_M))
+    rows, columns = np.nonzero((frame.depth_m > 0) & (frame.depth_m < MAX_DEPTH_M))
     points_m = frame.camera.rays(np.c_[columns, rows]) * frame.depth_m[rows, columns, None]
     cloud = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(points_m))
     cloud.colors = o3d.utility.Vector3dVector(frame.color_rgb[rows, columns] / 255)

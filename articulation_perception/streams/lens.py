@@ -79,6 +79,14 @@ class Lens:
         x, y = _source_pixels(self, camera)
         return cv2.remap(image, x, y, interpolation)
 
+    def straightened_points(self, points_px: Floats) -> Floats:
+        """Where pixels (n, 2) of the picture as it came lie in the pinhole camera's."""
+        if not self.distortion:
+            return points_px
+        module: Any = cv2.fisheye if self.fisheye else cv2
+        matrix, distortion = _matrix(self.camera), np.array(self.distortion)
+        return module.undistortPoints(points_px[:, None], matrix, distortion, P=matrix)[:, 0]
+
     def straightened_labels(self, labels: Array) -> Array:
         """A mask spans the colour picture as that came, so it has the same distortion."""
         if not self.distortion:
