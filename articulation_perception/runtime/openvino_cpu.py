@@ -53,14 +53,21 @@ class OpenVinoBackend:
         return PairMotions(*(outputs[name][0] for name in PairMotions._fields))
 
 
-def _compiled(core: Any, model: model_folder.Model, config: dict[str, Any]) -> Arrays:
-    """Each graph as OpenVINO stores it, and the trunk's precision. Compiling takes seconds."""
+def quickest_precision(core: Any) -> str:
     # On Arm the default is FP16, in which the encoder's activations are not known to fit.
     has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     # OpenVINO's kernels obey this limit, though its list of capabilities does not.
-    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
-    quickest = "bf16" if has_bf16 and not limit.startswith(("SSE", "AVX2")) else "f32"
-    processor = f"{core.get_property('CPU', 'FULL_DEVICE_NAME')} {limit}"
+    return "bf16" if has_bf16 and not _isa_limit().startswith(("SSE", "AVX2")) else "f32"
+
+
+def _isa_limit() -> str:
+    return os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
+
+
+def _compiled(core: Any, model: model_folder.Model, config: dict[str, Any]) -> Arrays:
+    """Each graph as OpenVINO stores it, and the trunk's precision. Compiling takes seconds."""
+    quickest = quickest_precision(core)
+    processor = f"{core.get_property('CPU', 'FULL_DEVICE_NAME')} {_isa_limit()}"
     entry = Entry("cpu", model, library=openvino.get_version(), cpu=processor, precision=quickest)
     if compiled := entry.read():
         return compiled
