@@ -18,8 +18,10 @@ from articulation_perception.geometry.joints import measure_joints
 from articulation_perception.geometry.mask_only import from_mask_alone
 from articulation_perception.geometry.neighbours import steadied
 from articulation_perception.geometry.parts import measure_parts
+from articulation_perception.geometry.scale import doubted_if_odd
 from articulation_perception.geometry.surface import find_surfaces
 from articulation_perception.graph import Graph
+from articulation_perception.pairs.contract import PairMotions, PartPoints
 from articulation_perception.pairs.given import given_graph
 from articulation_perception.pairs.indexing import Indexed, index_parts
 from articulation_perception.pairs.joints import PairSettings
@@ -77,19 +79,28 @@ class Pipeline:
         found = self._network(color_rgb, view.intrinsics, **depth)
         inferred = time.perf_counter()
         graph = measure(frame, view, found, self.calibration, min_score)
-        measured = time.perf_counter()
+        measured, self._pair_network_s = time.perf_counter(), 0.0
         if indexed:
-            given = given_graph(frame, view, indexed, self._network.pairs, self.pair_settings)
+            given = given_graph(frame, view, indexed, self._pairs, self.pair_settings)
             graph = merged(frame, given, graph, indexed, self.pair_settings.fuse)
-        elif self.second_opinion and self._has_formnet:
-            graph = second_opinion(frame, view, graph, self._network.pairs)
+        else:
+            graph = doubted_if_odd(graph)
+            if self.second_opinion and self._has_formnet:
+                graph = second_opinion(frame, view, graph, self._pairs)
         self.stage_times_s = {
             "prepare": prepared - started,
             "network": inferred - prepared,
             "geometry": measured - inferred,
-            "formnet": time.perf_counter() - measured,
+            "formnet": time.perf_counter() - measured - self._pair_network_s,
+            "pair_network": self._pair_network_s,
         }
         return graph
+
+    def _pairs(self, parts: PartPoints) -> PairMotions:
+        started = time.perf_counter()
+        motions = self._network.pairs(parts)
+        self._pair_network_s += time.perf_counter() - started
+        return motions
 
     def _indexed(self, frame: Frame) -> Indexed | None:
         if frame.segmentation and not self._has_formnet:
@@ -123,5 +134,6 @@ def _check_depth_unit(depth_m: Floats) -> None:
     if sparse_m.size and not PLAUSIBLE_DEPTH_M[0] < np.median(sparse_m) < PLAUSIBLE_DEPTH_M[1]:
         raise InputError(
             f"the median depth is {np.median(sparse_m):.4g} m, so depth is in another unit: "
-            "floats must be metres, and 16-bit integers millimetres"
+            "floats must be metres, and 16-bit integers millimetres; "
+            "--depth-scale, or the node's depth_unit_m, sets another"
         )

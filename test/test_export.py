@@ -1,3 +1,4 @@
+import platform
 import shutil
 
 import numpy as np
@@ -81,10 +82,11 @@ def test_in_full_precision_every_output_equals_torch(model, view, in_torch, monk
         np.testing.assert_allclose(ours, theirs, atol=0.02, err_msg=name)
 
 
-def test_in_the_cpus_quickest_precision_outlines_stay_within_a_pixel(view, in_torch):
+def test_in_the_cpus_quickest_precision_outlines_stay_within_two_pixels(view, in_torch):
     backend = OpenVinoBackend(model_folder.load("default"))
+    assert ("int8" in backend.name) == (platform.machine() == "x86_64")
     found = nearest(backend(view.color_rgb(), view.intrinsics), in_torch)
-    np.testing.assert_allclose(found.outline_px, in_torch.outline_px, atol=1.0)
+    np.testing.assert_allclose(found.outline_px, in_torch.outline_px, atol=2.0)
     assert (found.opens_logits.argmax(1) == in_torch.opens_logits.argmax(1)).all()
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from articulation_perception.geometry.neighbours import TRUSTED_SCORE
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt
 from articulation_perception.part import PartClass
@@ -21,6 +22,7 @@ def odd_size_m(graph: Graph) -> float | None:
         part
         for part, joint in zip(graph.parts, graph.joints, strict=True)
         if part.part_class in (PartClass.DOOR, PartClass.DRAWER)
+        and part.score >= TRUSTED_SCORE
         and part.label is None
         and Doubt.NO_DEPTH not in joint.doubts
     ]

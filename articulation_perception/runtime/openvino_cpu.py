@@ -60,6 +60,12 @@ def quickest_precision(core: Any) -> str:
     return "bf16" if has_bf16 and not _isa_limit().startswith(("SSE", "AVX2")) else "f32"
 
 
+def _has_int8(core: Any) -> bool:
+    # On Arm, OpenVINO has few int8 kernels and imitates the rest slowly.
+    capable = "INT8" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return capable and platform.machine() == "x86_64"
+
+
 def _isa_limit() -> str:
     return os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
 
@@ -68,7 +74,13 @@ def _compiled(core: Any, model: model_folder.Model, config: dict[str, Any]) -> A
     """Each graph as OpenVINO stores it, and the trunk's precision. Compiling takes seconds."""
     quickest = quickest_precision(core)
     processor = f"{core.get_property('CPU', 'FULL_DEVICE_NAME')} {_isa_limit()}"
-    entry = Entry("cpu", model, library=openvino.get_version(), cpu=processor, precision=quickest)
+    entry = Entry(
+        "cpu",
+        model,
+        library=openvino.get_version(),
+        cpu=processor,
+        precision=f"{quickest} {_has_int8(core)}",
+    )
     if compiled := entry.read():
         return compiled
 
@@ -78,7 +90,7 @@ def _compiled(core: Any, model: model_folder.Model, config: dict[str, Any]) -> A
         if name == model_folder.TRUNK:
             # Older processors add pairs of int8 products in 16 bits, which full weights overflow.
             limit_of_weights = 127 if quickest == "bf16" else 63
-            in_int8 = platform.machine() == "x86_64" and quantise(graph, limit_of_weights)
+            in_int8 = _has_int8(core) and quantise(graph, limit_of_weights)
             precision = quickest
             compiled["precision"] = np.array(f"int8 and {quickest}" if in_int8 else quickest)
         stored = io.BytesIO()
