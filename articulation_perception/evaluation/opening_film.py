@@ -72,7 +72,7 @@ def _pictures(
         path_px = pixels(path_m if one.detail else path_m[: followed + 1])
         steps = np.linspace(0, len(one.pull.positions) - 1, PICTURES_A_PULL).astype(int)
         for step in steps:
-            stage.move(true, one.pull.positions[step])
+            stage.move(true, float(one.pull.positions[step]))
             canvas = Canvas(stage.picture(T_world_camera))
             if one.joint in hinges_px:
                 canvas.line(hinges_px[one.joint], color, 4)

@@ -83,7 +83,8 @@ def neighbours(graph: Graph, joint: Joint) -> list[str]:
 def _of_part(part: Part, joint: Joint, T_world_graph: Floats) -> Obstacle:
     size_m, T_graph_part = part.box.size_m, rigid(part.box.rotation, part.box.center_m)
     T_part_graph = np.linalg.inv(T_graph_part)
-    boxes, subframes = [(np.eye(4), size_m)], {}
+    boxes: list[tuple[Floats, Floats]] = [(np.eye(4), size_m)]
+    subframes = {}
     if handle := part.handle:
         subframes["handle"] = T_part_graph @ handle_pose(handle, part.box)
         # From the front of the grip back to the face, to take in its posts.

@@ -5,7 +5,6 @@ from typing import Any
 
 import mujoco
 import numpy as np
-import trimesh
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.errors import InputError
@@ -80,7 +79,7 @@ def _add_model(spec: mujoco.MjSpec, model: Model) -> None:
     }
     groups, images = defaultdict(list), {}
     for piece in model.pieces:
-        rgba, image = _look_of(piece.mesh)
+        rgba, image = _look_of(piece.mesh.visual)
         key = image and hash(image.tobytes())
         images[key] = image
         groups[piece.part, rgba, key].append(piece.mesh)
@@ -91,7 +90,7 @@ def _add_model(spec: mujoco.MjSpec, model: Model) -> None:
             _add_texture(spec, materials[key], np.asarray(image))
     for number, ((part, rgba, key), meshes) in enumerate(groups.items()):
         _add_mesh(spec, f"mesh {number}", meshes, textured=key is not None)
-        bodies.get(part, spec.worldbody).add_geom(
+        (bodies[part] if part else spec.worldbody).add_geom(
             type=mujoco.mjtGeom.mjGEOM_MESH,
             meshname=f"mesh {number}",
             material=materials[key].name,
@@ -99,15 +98,15 @@ def _add_model(spec: mujoco.MjSpec, model: Model) -> None:
         )
 
 
-def _look_of(mesh: trimesh.Trimesh) -> tuple[tuple[float, ...], Any]:
+def _look_of(visual: Any) -> tuple[tuple[float, ...], Any]:
     """Its colour, and its texture as a PIL image or None."""
-    material = getattr(mesh.visual, "material", None)
+    material = getattr(visual, "material", None)
     if material is None:
-        return tuple(mesh.visual.main_color / 255), None
+        return tuple(visual.main_color / 255), None
     if hasattr(material, "to_simple"):
         material = material.to_simple()
     opacity = float(material.kwargs.get("d", [1])[0])
-    image = material.image if mesh.visual.uv is not None else None
+    image = material.image if visual.uv is not None else None
     return (*material.diffuse[:3] / 255, opacity), image
 
 
@@ -120,9 +119,7 @@ def _add_texture(spec: mujoco.MjSpec, material: Any, rgb: Array) -> None:
     material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = texture.name
 
 
-def _add_mesh(
-    spec: mujoco.MjSpec, name: str, meshes: list[trimesh.Trimesh], textured: bool
-) -> None:
+def _add_mesh(spec: mujoco.MjSpec, name: str, meshes: list[Any], textured: bool) -> None:
     """Faces share no vertex, so that edges stay sharp."""
     corners_m = np.concatenate([mesh.triangles for mesh in meshes]).reshape(-1, 3)
     # MuJoCo refuses a mesh of under four vertices, so a lone triangle comes twice.

@@ -70,8 +70,7 @@ def main(stop: Event) -> None:
         bridge = Bridge(client)
         while not stop.wait(1 / settings.rate_hz):
             try:
-                client.wait(lambda: client.graph, f"a message on {settings.perception}/graph")
-                bridge.update(client.graph)
+                bridge.update(client.graph())
             except ArticulationError as error:
                 bridge.start_afresh()
                 if not stop.is_set():

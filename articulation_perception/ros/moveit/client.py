@@ -47,7 +47,7 @@ class Client:
 
     def __init__(self, node: Node, settings: ClientSettings, stop: threading.Event) -> None:
         self.node, self._settings, self._stop = node, settings, stop
-        self.graph: KinematicGraph | None = None
+        self._graph: KinematicGraph | None = None
         # Best effort matches any publisher, and the next graph makes up for a lost one.
         latest = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
         node.create_subscription(KinematicGraph, f"{settings.perception}/graph", self._keep, latest)
@@ -84,6 +84,11 @@ class Client:
                 raise MoveItError(f"stopped while waiting for {what}")
             if time.monotonic() > deadline_s:
                 raise MoveItError(f"waited {limit_s:g} s in vain for {what}")
+
+    def graph(self) -> KinematicGraph:
+        """The latest, once there is one."""
+        self.wait(lambda: self._graph, f"a message on {self._settings.perception}/graph")
+        return self._graph
 
     def result(self, future: Future, what: str, extra_s: float = 0.0) -> Any:
         self.wait(future.done, what, extra_s)
@@ -137,7 +142,7 @@ class Client:
 
     def _keep(self, graph: KinematicGraph) -> None:
         if graph.segmented == self._settings.segmented:
-            self.graph = graph
+            self._graph = graph
 
     def _spin(self) -> None:
         executor = SingleThreadedExecutor(context=self.node.context)

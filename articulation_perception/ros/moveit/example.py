@@ -51,7 +51,6 @@ def main(stop: Event) -> None:
             raise InputError("name the arm and its tool: --ros-args -p group:=... -p link:=...")
         if settings.execute and settings.part < 0:
             raise InputError("to execute, name the part: -p part:=...")
-        client.wait(lambda: client.graph, f"a message on {settings.perception}/graph")
         part_id, plan = _ask_for_plan(client, settings)
         latched = ", which may be latched" if plan.may_be_latched else ""
         print(f"{plan.effort} part {part_id}{latched}", flush=True)
@@ -69,7 +68,7 @@ def main(stop: Event) -> None:
 
 
 def _ask_for_plan(client: Client, settings: ExampleSettings) -> tuple[int, PlanOpening.Response]:
-    seen = [joint.child for joint in client.graph.joints]
+    seen = [joint.child for joint in client.graph().joints]
     refusals = []
     for part_id in seen if settings.part < 0 else [settings.part]:
         plan = client.call(
@@ -118,11 +117,12 @@ def _paths(
         print(f"{name}: {len(answer.solution.joint_trajectory.points)} points", flush=True)
         return answer.solution
 
-    message, name = client.graph, part_name(part_id)
+    message, name = client.graph(), part_name(part_id)
     graph, fingers = graph_from_message(message), [settings.link, *settings.touch_links.split()]
     _, joint = find_part(graph, part_id)
-    T_link_planning = np.linalg.inv(in_planning_frame(plan.grasp))
-    held = obstacles(graph, T_link_planning @ client.look_up(frame, message.header))[name]
+    T_link_planning: Floats = np.linalg.inv(in_planning_frame(plan.grasp))
+    T_planning_graph = client.look_up(frame, message.header)
+    held = obstacles(graph, T_link_planning @ T_planning_graph)[name]
 
     reach = path("reach", RobotState(is_diff=True), [plan.pregrasp])
     with allowed_collisions(client, name, fingers):

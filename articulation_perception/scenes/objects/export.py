@@ -106,6 +106,7 @@ def _meshes(solids: Solids, segment: int, library: TextureLibrary) -> list[trime
         mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(np.vstack(triangles)), process=False)
         image = material.texture and Image.fromarray(library.image(material.texture))
         look = SimpleMaterial(image, diffuse=np.array([*material.rgb, 1.0]))
+        look.name = f"look_{segment}_{len(meshes)}"  # It names the texture's file.
         uv = np.vstack(places_m[material]).reshape(-1, 2) / material.tile_m
         mesh.visual = trimesh.visual.TextureVisuals(uv, look)
         meshes.append(mesh)
@@ -124,7 +125,6 @@ def _unit_triangles(primitive: Primitive) -> Floats:
 
 
 def _write_mesh(folder: Path, name: str, mesh: trimesh.Trimesh) -> None:
-    mesh.visual.material.name = name
     text, files = export_obj(mesh, return_texture=True, mtl_name=f"{name}.mtl", digits=5)
     for file, content in (files | {f"{name}.obj": text.encode()}).items():
         write_atomically(folder / file, content)
