@@ -21,16 +21,12 @@ from articulation_perception.runtime.progress import announce
 class OpenVinoBackend:
     def __init__(self, model: model_folder.Model, threads: int = 0) -> None:
         core = openvino.Core()
-        # Pinned threads would fight the robot's other processes for the same cores.
-        config = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        compiled = _compiled(core, model, config)
+        compiled = _compiled(core, model)
         self.name = f"openvino {compiled.pop('precision')}"
-        requests = {
-            name: core.import_model(
-                io.BytesIO(compiled.pop(name).data), "CPU", config
-            ).create_infer_request()
-            for name in list(compiled)
-        }
+        requests = {}
+        for name in list(compiled):
+            stored, config = io.BytesIO(compiled.pop(name).data), _config(core, name, threads)
+            requests[name] = core.import_model(stored, "CPU", config).create_infer_request()
         self._trunk, self._heads = requests[model_folder.TRUNK], requests[model_folder.HEADS]
         for output in self._trunk.model_outputs:
             self._heads.set_tensor(output.get_any_name(), self._trunk.get_tensor(output))
@@ -70,7 +66,19 @@ def _isa_limit() -> str:
     return os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
 
 
-def _compiled(core: Any, model: model_folder.Model, config: dict[str, Any]) -> Arrays:
+def _config(core: Any, graph_name: str, threads: int = 0) -> dict[str, Any]:
+    """A stored graph does not remember its precision, so loading it needs this too."""
+    # The other graphs handle pixel coordinates, which BF16 would round.
+    precision = quickest_precision(core) if graph_name == model_folder.TRUNK else "f32"
+    return {
+        "INFERENCE_PRECISION_HINT": precision,
+        "INFERENCE_NUM_THREADS": threads,
+        # Pinned threads would fight the robot's other processes for the same cores.
+        "ENABLE_CPU_PINNING": False,
+    }
+
+
+def _compiled(core: Any, model: model_folder.Model) -> Arrays:
     """Each graph as OpenVINO stores it, and the trunk's precision. Compiling takes seconds."""
     quickest = quickest_precision(core)
     processor = f"{core.get_property('CPU', 'FULL_DEVICE_NAME')} {_isa_limit()}"
@@ -86,17 +94,14 @@ def _compiled(core: Any, model: model_folder.Model, config: dict[str, Any]) -> A
 
     compiled = {}
     for name in (name for name in model.sha256 if name.endswith(".onnx")):
-        graph, precision = core.read_model(model.folder / name), "f32"
+        graph = core.read_model(model.folder / name)
         if name == model_folder.TRUNK:
             # Older processors add pairs of int8 products in 16 bits, which full weights overflow.
             limit_of_weights = 127 if quickest == "bf16" else 63
             in_int8 = _has_int8(core) and quantise(graph, limit_of_weights)
-            precision = quickest
             compiled["precision"] = np.array(f"int8 and {quickest}" if in_int8 else quickest)
         stored = io.BytesIO()
-        core.compile_model(
-            graph, "CPU", config | {"INFERENCE_PRECISION_HINT": precision}
-        ).export_model(stored)
+        core.compile_model(graph, "CPU", _config(core, name)).export_model(stored)
         compiled[name] = np.frombuffer(stored.getbuffer(), np.uint8)
     try:
         entry.write(compiled)
