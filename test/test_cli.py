@@ -1,8 +1,11 @@
 import json
 import os
 import re
+import shutil
+import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -12,9 +15,11 @@ import pytest
 from articulation_perception.cli import detect
 from articulation_perception.cli.main import main
 from articulation_perception.cli.modules import modules_with
+from articulation_perception.drawing.colors import JOINT_COLORS
 from articulation_perception.errors import ModelError
 from articulation_perception.frame import UP_CAMERA
 from articulation_perception.io.frames import read_color
+from articulation_perception.joint import JointType
 
 ROOT = Path(__file__).parents[1]
 
@@ -177,3 +182,130 @@ def test_bench_runs_without_the_peer(command, stand_in, monkeypatch):
     assert stand_in.frames[0].depth_m.shape == (240, 424)
     assert stand_in.settings[0]["threads"] == figures["threads"] > 0
     assert ".[bench]" in hint
+
+
+@pytest.fixture
+def sequence(tmp_path, folder):
+    """Twelve posed frames, numbered without padding. The nth is n metres along x."""
+    sequence = tmp_path / "walk"
+    sequence.mkdir()
+    shutil.copy(folder / "camera.json", sequence)
+    for index in range(12):
+        for name in ("color.jpg", "depth.png"):
+            shutil.copy(folder / name, sequence / f"{index}.{name}")
+        np.savetxt(sequence / f"{index}.pose.txt", np.eye(4) + index * np.eye(4, k=3))
+    return sequence
+
+
+def test_a_sequence_comes_in_order_in_its_world_frame_with_a_video(command, sequence, tmp_path):
+    (sequence / "5.depth.png").unlink()
+    (sequence / "._1.color.jpg").touch()
+    saving = ["--video", tmp_path / "walk.mp4", "--picture", tmp_path / "out", "--fps", 30]
+    choosing = ["--start", 1, "--every", 2, "--fixed-frame", "world"]
+    status, out, (line,) = command("detect", sequence, "--json", *saving, *choosing)
+    results, kept = list(map(json.loads, out)), [1, 3, 7, 9, 11]
+    assert status == 1 and "has no 5.depth.png" in line
+    assert [(int(r["frame"]), r["joints"][0]["origin"][0] + 0.5) for r in results] == list(
+        zip(kept, kept, strict=True)
+    )
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {f"{n}.png" for n in kept}
+    video = cv2.VideoCapture(str(tmp_path / "walk.mp4"))
+    assert (video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)) == (5, 15)
+    drawn = read_color(tmp_path / "out" / "1.png")
+    assert np.abs(video.read()[1][..., ::-1].astype(int) - drawn).mean() < 5
+
+
+@pytest.mark.parametrize("scale", [5000, 0.0002])
+def test_loose_files_take_a_depth_scale_either_way_up(command, stand_in, folder, scale):
+    files = [f"--{path.stem}={path}" for path in folder.iterdir()]
+    status, (line,), _ = command("detect", *files, "--depth-scale", scale, "--json")
+    assert (status, json.loads(line)["frame"]) == (0, "color")
+    np.testing.assert_allclose(stand_in.frames[0].depth_m, 0.3)
+
+
+def test_depth_in_a_doubtful_unit_gets_one_hint(command, sequence):
+    status, _, (line,) = command("detect", sequence, "--depth-scale", 100)
+    assert status == 0 and "--depth-scale" in line
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("detect", "give either"),
+        ("detect . --color a", "give either"),
+        ("detect --color a --depth b", "go together"),
+        ("detect --color a b --depth c --camera d", "2 files, but --depth has 1"),
+        ("view . --save a.obj", "must end in"),
+    ],
+)
+def test_options_that_do_not_fit_together_are_refused(command, capsys, words, cause):
+    with pytest.raises(SystemExit, match="2"):
+        command(*words.split())
+    assert cause in capsys.readouterr().err
+
+
+def test_one_cause_does_not_fill_the_screen(command, folder):
+    files = ["--color", *[folder / "color.jpg"] * 50, "--depth", *[folder / "color.jpg"] * 50]
+    status, _, err = command("detect", *files, "--camera", folder / "camera.json")
+    assert (status, len(err)) == (1, 21) and "50 of 50 frames" in err[-1]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_leaves_nothing_half_written(
+    command, monkeypatch, sequence, tmp_path, number
+):
+    said = []
+
+    def stop_at_the_third(text):
+        said.append(text)
+        if len(said) == 3:
+            handler = signal.getsignal(number)  # A background job ignores SIGINT.
+            (signal.default_int_handler if number == signal.SIGINT else handler)(number, None)
+
+    monkeypatch.setattr(detect, "say", stop_at_the_third)
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "a.mp4").write_text("an earlier video")
+    with pytest.raises(SystemExit, match=str(128 + number)):
+        saving = ["--video", out / "a.mp4", "--bag", out / "bag", "--picture", out]
+        sys.exit(command("detect", sequence, *saving)[0])
+    assert {path.name for path in out.iterdir()} == {"0.png", "1.png", "a.mp4"}
+    assert (out / "a.mp4").read_text() == "an earlier video"
+
+
+@pytest.mark.parametrize(
+    ("option", "target", "cause"),
+    [
+        ("--bag", "walk", "exists already"),
+        ("--bag", "a.bag", "MCAP"),
+        ("--video", "a.gif", "must end in"),
+        ("--video", "linked.mp4", "a frame's input"),
+    ],
+)
+def test_a_bad_output_is_refused_before_any_work(
+    command, stand_in, sequence, option, target, cause
+):
+    (sequence.parent / "linked.mp4").symlink_to(sequence / "3.depth.png")
+    status, _, (line,) = command("detect", sequence, option, sequence.parent / target)
+    assert (status, stand_in.settings) == (1, []) and cause in line
+
+
+def test_view_needs_a_display_or_a_file(command, folder, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    status, _, (line,) = command("view", folder)
+    assert status == 1 and "--save" in line
+
+
+def test_view_saves_the_cloud_with_the_hinge_in_it(command, folder, frame, tmp_path):
+    if not find_spec("open3d"):
+        pytest.skip("Open3D is not installed")
+    path = tmp_path / "Küche.ply"
+    assert command("view", folder, "--save", path)[0] == 0
+    body = path.read_bytes().partition(b"end_header\n")[2]
+    points = np.frombuffer(body, [("xyz", "<f8", 3), ("rgb", "u1", 3)])
+    assert (points["xyz"][: frame.depth_m.size, 2] == 1.5).all()
+    drawn = points[frame.depth_m.size :]
+    turning = np.abs(drawn["rgb"].astype(int) - JOINT_COLORS[JointType.REVOLUTE]).max(1) < 2
+    on_hinge = np.linalg.norm(drawn["xyz"][:, [0, 2]] - (-0.5, 1.5), axis=1) < 0.02
+    assert turning[on_hinge].all() and np.ptp(drawn["xyz"][on_hinge, 1]) > 0.59

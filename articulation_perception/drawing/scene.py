@@ -53,14 +53,14 @@ class Scene:
                 raise InputError("no window opens here; --save cloud.ply writes a file instead")
             window.add_geometry(self.cloud)
             window.add_geometry(self.joints.compute_vertex_normals(), reset_bounding_box=False)
-        window.get_render_option().background_color = (0.19, 0.19, 0.19)
+        style = window.get_render_option()
+        style.background_color, style.point_size = (0.19, 0.19, 0.19), 3
         view = window.get_view_control()
         view.set_front(-self._forward)
         view.set_up(self._up)
         view.set_zoom(0.5)
         # Unlike `run`, this lets Ctrl-C through.
         while window.poll_events():
-            window.update_renderer()
             time.sleep(0.01)
         window.destroy_window()
 
@@ -81,8 +81,9 @@ def _cloud(frame: Frame) -> Any:
 def _shapes(part: Part, joint: Joint) -> Iterator[Any]:
     mesh, color = o3d.geometry.TriangleMesh, joint_color(joint)
     curve_m = opening_curve_m(part, joint)
+    lift_m = 2 * _LINE_M * part.box.rotation[:, 2]  # Out of the noise of the points.
     lines = [
-        (part.box.face_corners_m[[0, 1, 2, 3, 0]], _LINE_M, color),
+        (part.box.face_corners_m[[0, 1, 2, 3, 0]] + lift_m, _LINE_M, color),
         (curve_m, _LINE_M, color),
         (grip_segment_m(part), 2 * _LINE_M, HANDLE_COLOR),
     ]

@@ -12,7 +12,7 @@ from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.errors import InputError
@@ -24,6 +24,9 @@ _FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
 # Older Pillows widen 16-bit grey to 32 bits.
 _SIXTEEN_BIT_MODES = ("I;16", "I;16B", "I")
 _TOO_LARGE = f"each side must be at most {MAX_SIDE_PX} pixels"
+
+# Pillow can unpack a TIFF of float64, NumPy's default, but does not list that layout.
+TiffImagePlugin.OPEN_INFO.setdefault((TiffImagePlugin.II, 1, (3,), 1, (64,), ()), ("F", "F;64F"))
 
 
 def read_color(path: Path | str) -> Array:
@@ -51,6 +54,8 @@ def read_depth(path: Path | str, unit_m: float = 0.0) -> Floats:
         found = f"an array of {values.dtype} {values.shape}"
     elif values.itemsize == 1:
         found = "8-bit"
+    elif not unit_m and values.size and _is_stretched(values):
+        found = f"stretched to end at {values.max():g} (if it is not, give --depth-scale)"
     else:
         return in_metres(values, unit_m)
     raise InputError(
@@ -85,6 +90,12 @@ def _rgb(image: Image.Image) -> Array:
     if image.mode in ("F", *_SIXTEEN_BIT_MODES):
         raise InputError("16-bit or float grey, as depth is; colour must have 8 bits a channel")
     return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _is_stretched(values: Array) -> bool:
+    """A preview is scaled to a round top, which few pixels reach; clipped depth has many there."""
+    top = values.max()
+    return top == (1 if values.dtype.kind == "f" else 255) and (values == top).mean() < 0.01
 
 
 def _read_pixels(path: Path) -> Array:

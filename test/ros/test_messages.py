@@ -5,6 +5,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message, serialize_message
 from rig import FRAME_ID, messages_of
@@ -19,8 +20,16 @@ from articulation_perception.io.report import graph_record
 from articulation_perception.joint import Doubt, JointType
 from articulation_perception.part import PartClass
 from articulation_perception.ros import outputs
+from articulation_perception.ros.kinds import ROS
 from articulation_perception.ros.markers import MarkerPainter
-from articulation_perception.ros.messages import graph_from_message, graph_message, xyz
+from articulation_perception.ros.messages import (
+    GraphPacker,
+    graph_from_message,
+    graph_message,
+    image_message,
+    info_message,
+    xyz,
+)
 from articulation_perception.streams.axes import rotated, rotation_from_xyzw
 from articulation_perception.streams.framing import Shot
 from articulation_perception.streams.images import color_rgb
@@ -122,3 +131,48 @@ def test_all_outputs_of_a_frame_share_its_header(rig):
     assert [body.id for body in graphs[-1].bodies] == [result.joints[0].parent]
     assert color_rgb(overlays[-1]).shape == frame.color_rgb.shape
     assert (color_rgb(overlays[-1]) != frame.color_rgb).any()
+
+
+def tracked(graph):
+    parts = [replace(part, last_seen_ns=5_000_000_007) for part in graph.parts]
+    joints = [replace(joint, motion_seen=True) for joint in graph.joints]
+    bodies = [replace(body, last_seen_ns=3) for body in graph.bodies]
+    return Graph(tuple(parts), tuple(joints), tuple(bodies))
+
+
+def test_tracked_pieces_keep_their_own_time_and_their_markers(graph):
+    graph = tracked(graph)
+    back = graph_from_message(over_the_wire(graph_message(graph, HEADER)))
+    assert [piece.last_seen_ns for piece in (back.parts[0], *back.bodies)] == [5_000_000_007, 3]
+    assert back.joints[0].motion_seen
+    drawer_only = Graph(graph.parts[1:], graph.joints[1:])
+    assert {marker.id for marker in MarkerPainter().paint(drawer_only, HEADER, 1).markers} == {2}
+
+
+def test_only_what_is_tracked_and_unchanged_is_reused(graph):
+    packer, later = GraphPacker(), Header(stamp=Time(sec=9))
+    packer.pack(graph, HEADER)
+    assert packer.pack(graph, later).joints[0].part.last_seen.sec == 9
+    graph = tracked(graph)
+    first = packer.pack(graph, HEADER)
+    opened = replace(graph, joints=(replace(graph.joints[0], position=0.5), graph.joints[1]))
+    second = packer.pack(opened, later)
+    assert second.joints[0].position == 0.5 and second.joints[1] is first.joints[1]
+
+
+def test_a_bag_s_messages_are_the_node_s(graph, frame):
+    stand_ins = pytest.importorskip("articulation_perception.bags.stand_ins").StandIns()
+    graph = rotated(tracked(graph), rotation_from_xyzw(1, 2, 3, 4))
+
+    def all_messages(kinds):
+        header = kinds.Header(stamp=kinds.Time(sec=4, nanosec=2), frame_id="Küche")
+        return [
+            GraphPacker(kinds).pack(graph, header, segmented=True),
+            MarkerPainter(kinds).paint(graph, header, 1.5),
+            image_message(frame.color_rgb[:40, :40], "rgb8", header, kinds),
+            info_message(frame.camera, header, kinds),
+        ]
+
+    for real, written in zip(all_messages(ROS), all_messages(stand_ins), strict=True):
+        data = bytes(stand_ins.types.serialize_cdr(written, written.KIND))
+        assert deserialize_message(data, type(real)) == over_the_wire(real)
