@@ -1,11 +1,11 @@
 """The options that say where results are saved."""
 
 import argparse
-import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from articulation_perception.cli.signals import stopping_cleanly
 from articulation_perception.io.sinks import Sinks
 from articulation_perception.io.takes import Source
 
@@ -24,11 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def open_sinks(arguments: argparse.Namespace, sources: Sequence[Source]) -> Iterator[Sinks]:
     """Refuses bad names at once. A run that is stopped leaves nothing half-written."""
-    with Sinks(sources) as sinks:
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores SIGHUP.
-                signal.signal(number, _exit)
-                sinks.callback(signal.signal, number, signal.SIG_DFL)
+    with stopping_cleanly(), Sinks(sources) as sinks:
         for path, add in (
             (arguments.picture, sinks.add_pictures),
             (arguments.tree, sinks.add_trees),
@@ -38,7 +34,3 @@ def open_sinks(arguments: argparse.Namespace, sources: Sequence[Source]) -> Iter
             if path:
                 add(path)
         yield sinks
-
-
-def _exit(number: int, _: object) -> None:
-    raise SystemExit(128 + number)
