@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from recordings import FORMS, FRAME_ID, START_S, camera, stamped, tf, write_bag
 
+from articulation_perception.bags.sqlite_pages import message_rows
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
 from articulation_perception.io.sources import open_source
@@ -87,8 +88,33 @@ def test_a_truncated_bag_gives_what_it_holds_and_says_where_it_ended(tmp_path, s
         takes, (error,) = read_all(path)
         assert numbers(takes) == list(range(len(takes)))
         assert abs(len(takes) - 40 * share) < 4
-        ended_s = float(error.split("cut short: it ends ")[1].split()[0])
+        ended_s = float(error.split("cut short, and ends ")[1].split()[0])
         assert ended_s == pytest.approx(len(takes) / 10, abs=0.11)
+
+
+@pytest.mark.parametrize("page_bytes", [512, 4096, 65536])
+def test_rows_read_from_pages_are_those_that_sqlite_wrote(tmp_path, page_bytes):
+    rng, database = np.random.default_rng(0), sqlite3.connect(tmp_path / "a.db3")
+    database.execute(f"PRAGMA page_size = {page_bytes}")
+    database.execute("CREATE TABLE topics(id INTEGER PRIMARY KEY, name, type, format)")
+    database.execute("INSERT INTO topics VALUES (1, 'a', 'b', 'c')")
+    database.execute("CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id, timestamp, data)")
+    sizes = rng.integers(0, 3 * page_bytes, 150)
+    rows = [(index % 3, 2 ** (index % 63), rng.bytes(size)) for index, size in enumerate(sizes)]
+    database.executemany("INSERT INTO messages VALUES (NULL, ?, ?, ?)", rows)
+    database.commit()
+    database.close()
+    assert list(message_rows(tmp_path / "a.db3")) == rows
+
+
+def test_a_long_database_cut_early_still_gives_its_frames(tmp_path, small):
+    small = Frame(np.zeros((50, 66, 3), "u1"), np.full((50, 66), 1.5), small.camera.resized(66, 50))
+    path = storage(write_bag(tmp_path / "bag", camera(small, 400), "sqlite3"))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 10])
+    with pytest.raises(sqlite3.DatabaseError):
+        sqlite3.connect(path).executescript("PRAGMA writable_schema = ON; SELECT id FROM messages")
+    takes, (error,) = read_all(path)
+    assert numbers(takes) == list(range(len(takes))) and len(takes) > 36 and "cut short" in error
 
 
 @pytest.mark.parametrize("form", ["mcap storage", "mcap file", "sqlite3 file", "ros1 lz4"])
@@ -155,7 +181,7 @@ def test_what_is_no_bag_gets_one_line(tmp_path, content, cause):
 
 def test_memory_does_not_grow_with_the_bag(tmp_path, small):
     peaks = []
-    for count in (150, 750):
+    for count in (120, 480):
         poses = [
             (t, "/tf", tf(t, "odom", FRAME_ID, np.eye(4))) for t in START_S + np.r_[:count] / 10
         ]

@@ -56,7 +56,7 @@ class Bag:
         self._files: list[_File] = []
         for each in storage_files(path):
             try:
-                self._files.append(_File(each))
+                self._files.append(_File(each, "it" if each == path else each.name))
             except InputError as error:
                 if each == path:
                     raise
@@ -123,15 +123,15 @@ class Bag:
         if time_ns is not None:
             where = f"{(time_ns - self.first_ns) / 1e9:.2f} s in, at time {time_ns / 1e9:.3f}"
         if not file.lost:
-            self.losses.append(f"{file.name} is {how}: it ends {where}")
+            self.losses.append(f"{file.name} is {how}, and ends {where}")
         file.lost = True
 
 
 class _File:
     """One storage file, read through its index if it has one."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.name, self.lost = path, path.name, False
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name, self.lost = path, name, False
         with naming(path):
             if _start(path).startswith(_ZSTD_MAGIC):
                 self._unpack()
@@ -149,7 +149,7 @@ class _File:
             with suppress(Exception), self._opened() as reader:  # Without an index, it is salvaged.
                 times = getattr(reader, "metadata", reader)
                 counts = [(each.topic, each.msgtype, each.msgcount) for each in reader.connections]
-                self.summary = counts, times.start_time, times.end_time
+                self.summary = (counts, times.start_time, times.end_time) if counts else None
 
     @property
     def indexed(self) -> bool:

@@ -15,6 +15,8 @@ from rosbags.rosbag1 import reader as ros1
 from rosbags.rosbag2 import storage_mcap as mcap
 from rosbags.typesys.msg import normalize_msgtype
 
+from articulation_perception.bags.sqlite_pages import message_rows
+
 MCAP_MAGIC, ROS1_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6
 # No record is this long. Reading a damaged length would fill the memory.
@@ -70,17 +72,27 @@ def sqlite_records(path: Path) -> Iterator[Record]:
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as database:
         database.execute("PRAGMA writable_schema = ON")  # Or a short file is refused whole.
         topics = {row[0]: row[1:] for row in database.execute("SELECT id, name, type FROM topics")}
-        # One by one, as a cursor reads ahead, and would lose the last whole message.
-        query = "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? LIMIT 1"
-        number = -1
-        while row := database.execute(query, (number,)).fetchone():
-            number, topic, time_ns, data = row
+        for topic, time_ns, data in _sqlite_rows(database, path):
             yield Record(topics[topic][0], topics[topic][1], time_ns, data)
 
 
 def has_log(path: Path) -> bool:
     log = path.with_name(f"{path.name}-wal")
     return log.exists() and log.stat().st_size > 0
+
+
+def _sqlite_rows(database: sqlite3.Connection, path: Path) -> Iterator[tuple[int, int, bytes]]:
+    # One by one, as a cursor reads ahead, and would lose the last whole message.
+    query = "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? LIMIT 1"
+    number = -1
+    try:
+        while row := database.execute(query, (number,)).fetchone():
+            number = row[0]
+            yield row[1:]
+    except sqlite3.DatabaseError:
+        if number < 0:
+            yield from message_rows(path)
+        raise
 
 
 def _mcap_contents(stream: BinaryIO) -> Iterator[tuple[int, BinaryIO]]:
