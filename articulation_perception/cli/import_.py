@@ -2,10 +2,9 @@
 
 import argparse
 import sys
-import tempfile
 from pathlib import Path
 
-from articulation_perception.errors import InputError
+from articulation_perception.cli.new_folder import new_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,20 +13,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    folder = arguments.folder
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder}: exists already; name a new or empty folder")
     from articulation_perception.published.checkpoints import import_checkpoint
 
-    network, count = import_checkpoint(arguments.checkpoint)
-    folder.mkdir(parents=True, exist_ok=True)
-    # An interrupted export must not leave what the next try would refuse.
-    with tempfile.TemporaryDirectory(dir=folder) as staging:
-        network.write_model(Path(staging))
-        for path in Path(staging).iterdir():
-            path.rename(folder / path.name)
+    with new_folder(arguments.folder) as staging:
+        network, count = import_checkpoint(arguments.checkpoint)
+        network.write_model(staging)
     design = network.design
     kind = f"{design.variant} on {design.backbone}, reading {design.input}"
     print(f"{kind}: all {count} tensors are accounted for", file=sys.stderr)
-    print(folder)
+    print(arguments.folder)
     return 0

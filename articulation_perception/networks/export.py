@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from articulation_perception import model_folder
 from articulation_perception.contract import INPUT_HEIGHT, INPUT_WIDTH, Detections
+from articulation_perception.io.files import write_atomically
 from articulation_perception.networks.formnet import FormNet
 from articulation_perception.networks.loading import modules_in
 from articulation_perception.networks.trunk import Trunk
@@ -140,4 +141,4 @@ def _write(
             tensor.name = f"{name}.stored"
             cast = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
             graph.node.insert(0, cast)
-    path.write_bytes(model.SerializeToString())
+    write_atomically(path, model.SerializeToString())

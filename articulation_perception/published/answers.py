@@ -6,12 +6,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from articulation_perception.joint import JointType
-from articulation_perception.part import PartClass
-
-CLASS_ORDER = (PartClass.DRAWER, PartClass.DOOR, PartClass.LID)
-TYPE_ORDER = (JointType.REVOLUTE, JointType.PRISMATIC)
-
 
 class Answers(NamedTuple):
     """The shapes are those of one query."""

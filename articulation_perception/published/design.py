@@ -1,7 +1,7 @@
-"""Which published OpdFormer a model folder holds. Its weights file says so in its metadata."""
+"""The published OpdFormer's variants. A model's weights file names its own in its metadata."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,13 @@ from safetensors import SafetensorError, safe_open
 
 from articulation_perception import model_folder
 from articulation_perception.errors import ModelError
+from articulation_perception.frame import Camera
+from articulation_perception.joint import JointType
+from articulation_perception.part import PartClass
+
+CLASS_ORDER = (PartClass.DRAWER, PartClass.DOOR, PartClass.LID)
+TYPE_ORDER = (JointType.REVOLUTE, JointType.PRISMATIC)
+SPLITS = ("train", "valid", "test")
 
 VARIANTS = ("opdformer-c", "opdformer-o", "opdformer-p")
 """Motion in the camera's frame; in the scene's, with one pose; in each part's object's."""
@@ -65,6 +72,11 @@ class Design:
     input: str = "rgb"
     width_px: int = WIDTH_PX
     height_px: int = HEIGHT_PX
+
+    def for_pictures(self, camera: Camera) -> "Design":
+        """With about their shape, in the multiples of 64 that the scene's pose needs."""
+        height_px = 64 * max(1, round(self.width_px * camera.height / camera.width / 64))
+        return replace(self, height_px=height_px)
 
     def metadata(self) -> dict[str, str]:
         return {_KEY: json.dumps(asdict(self))}

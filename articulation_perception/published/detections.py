@@ -14,7 +14,8 @@ from articulation_perception.contract import (
 )
 from articulation_perception.networks.outlines import edge_ends, stride_px
 from articulation_perception.part import PartClass
-from articulation_perception.published.answers import CLASS_ORDER, Answers, cross, mask_quality
+from articulation_perception.published.answers import Answers, cross, mask_quality
+from articulation_perception.published.design import CLASS_ORDER
 
 AXIS_SIGMA_RAD, ORIGIN_SIGMA_RAD = 0.2, 0.15
 """How far a regressed hinge may be from its edge, as the camera sees it."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from articulation_perception.joint import JointType
 from articulation_perception.networks.weights import fill, read_weights
 
 WEIGHTS, GRAPH = "pair.safetensors", "pair.onnx"
@@ -17,14 +18,16 @@ HUB_NAME = "timm/vgg19.tv_in1k"
 SIZE_PX = (640, 480)
 CHANNELS = 6
 """Red, green, blue, depth, and the masks of the anchor and of the part that may move."""
+FLOW_UNIT_M = 0.1
+"""The paper names none. This gives its two loss terms like sizes."""
 WIDTH = 64
 STAGES = ((1, 2), (2, 2), (4, 4), (8, 4), (8, 4))
 """VGG19's: the multiple of WIDTH, and the number of convolutions."""
 
 
 class PairFlow(NamedTuple):
-    connected_logits: Tensor
-    """(batch,)"""
+    class_logits: Tensor
+    """(batch, 2) unconnected and connected; for the baseline, unconnected and each JointType."""
     flow_m: Tensor
     """(batch, 3, height, width) in the optical frame."""
 
@@ -35,8 +38,10 @@ def _convolutions(*widths: int) -> list[nn.Module]:
 
 
 class PublishedFormNet(nn.Module):
-    def __init__(self, width: int = WIDTH) -> None:
+    def __init__(self, width: int = WIDTH, classes_only: bool = False) -> None:
+        """`classes_only` is the paper's baseline, which names the type and learns no flow."""
         super().__init__()
+        self.classes_only = classes_only
         encoder: list[nn.Module] = []
         inputs = CHANNELS
         for multiple, count in STAGES:
@@ -53,7 +58,7 @@ class PublishedFormNet(nn.Module):
             nn.ReLU(),
             nn.Linear(4 * width, width),
             nn.ReLU(),
-            nn.Linear(width, 1),
+            nn.Linear(width, 1 + (len(JointType) if classes_only else 1)),
         )
         # With no normalisation, torch's default would let the signal fade in so many layers.
         for layer in (*self.features, *self.decoder, *self.flow[:-1]):
@@ -63,12 +68,12 @@ class PublishedFormNet(nn.Module):
     def forward(self, pictures: Tensor) -> PairFlow:
         """From (batch, CHANNELS, height, width), with sides that are multiples of 16."""
         embedding = self.features(pictures)
-        connected_logits = self.connected(embedding.mean((2, 3)))[:, 0]
-        return PairFlow(connected_logits, self.flow(self.decoder(embedding)))
+        flow_m = FLOW_UNIT_M * self.flow(self.decoder(embedding))
+        return PairFlow(self.connected(embedding.mean((2, 3))), flow_m)
 
     @classmethod
     def load(cls, path: Path) -> "PublishedFormNet":
         weights = read_weights(path)
-        network = cls(len(weights.get("features.0.bias", range(WIDTH))))
+        network = cls(WIDTH, classes_only=len(weights.get("connected.4.bias", ())) > 2)
         fill(network, weights, path)
         return network.eval()

@@ -14,12 +14,14 @@ from articulation_perception.calibration import Calibration
 from articulation_perception.contract import Detections
 from articulation_perception.networks.export import export
 from articulation_perception.networks.weights import fill, read_weights, write_weights
-from articulation_perception.published.answers import CLASS_ORDER, TYPE_ORDER, Answers
+from articulation_perception.published.answers import Answers
 from articulation_perception.published.design import (
     BACKBONES,
     CHANNELS,
+    CLASS_ORDER,
     PER_PART,
     SCENE,
+    TYPE_ORDER,
     Design,
 )
 from articulation_perception.published.detections import as_detections

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm import tqdm
@@ -32,11 +33,15 @@ class Schedule:
     batch_size: int
     learning_rate: float
     seconds: float = math.inf
+    drops: tuple[float, ...] | None = None
+    """Where in its progress the rate falls to a tenth. If None, it warms up and then fades."""
 
     def progress(self, step: int, elapsed_s: float) -> float:
         return min(1.0, max(step / self.steps, elapsed_s / self.seconds))
 
     def rate_at(self, progress: float) -> float:
+        if self.drops is not None:
+            return self.learning_rate * 0.1 ** sum(progress >= drop for drop in self.drops)
         warm = min(1.0, 0.01 + progress / WARM_UP)
         return self.learning_rate * warm * (0.51 + 0.49 * math.cos(math.pi * progress))
 
@@ -125,15 +130,27 @@ class Loop(ABC, Generic[Network, Data, Batch]):
         for key, tensor in load_file(path).items():
             owner, _, name = key.rpartition("/")
             owners.setdefault(owner, {})[name] = tensor
-        # The first release's detector kept its step and time under no owner.
-        first = owners.get("")
-        step, elapsed_s = (
-            (first["averaged"], first["elapsed_s"]) if first else owners["run"]["progress"]
-        )
-        self.step, self.elapsed_s = int(step), float(elapsed_s)
+        self.step, self.elapsed_s = saved_progress(path)
         for owner, module in self.saved.items():
             module.load_state_dict(module.state_dict() | owners[owner])
         self.optimizer.restore(owners["optimizer"])
+
+
+def saved_progress(state_file: Path) -> tuple[int, float]:
+    """The steps and seconds of training so far."""
+    with safe_open(state_file, "pt") as file:
+        if "averaged" in file.keys():  # noqa: SIM118
+            # As the first release's detector kept them.
+            return int(file.get_tensor("averaged")), float(file.get_tensor("elapsed_s"))
+        step, elapsed_s = file.get_tensor("run/progress").tolist()
+    return int(step), elapsed_s
+
+
+def best_device(threads: int = 0) -> torch.device:
+    """0 `threads` leaves their number to torch."""
+    if threads:
+        torch.set_num_threads(threads)
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def has_bf16(device: torch.device) -> bool:

@@ -17,7 +17,9 @@ class Adam:
     """AdamW over groups of parameters, by their share of the learning rate and weight decay."""
 
     def __init__(
-        self, groups: dict[tuple[float, float], list[Tensor]], betas: tuple[float, float]
+        self,
+        groups: dict[tuple[float, float], list[Tensor]],
+        betas: tuple[float, float] = (0.9, 0.999),
     ) -> None:
         self._adam = torch.optim.AdamW(
             [

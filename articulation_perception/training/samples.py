@@ -63,7 +63,7 @@ def load_sample(label_file: Path) -> Sample:
     else:
         frame = frames.read_frame(folder)
         color_rgb, camera = frame.color_rgb, frame.camera
-        parts = tuple(_measured(part, frame) for part in parts)
+        parts = tuple(measured(part, frame) for part in parts)
     return Sample(color_rgb, camera, parts, labels.ignore_px, _filled(labels, camera), False)
 
 
@@ -74,7 +74,7 @@ def _filled(labels: Labels, camera: Camera) -> Array:
     return part_map
 
 
-def _measured(part: PartLabel, frame: Frame) -> PartLabel:
+def measured(part: PartLabel, frame: Frame) -> PartLabel:
     """Add what depth says of a labelled part: its corners, and by its size if it is a room door."""
     plane = plane_inside(frame, part.outline_px)
     if plane is None or plane.normal_sigma_rad > 0.15:

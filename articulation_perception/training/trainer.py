@@ -5,10 +5,11 @@ from copy import deepcopy
 
 import torch
 from torch import Tensor
+from torch.utils.data import Dataset
 
 from articulation_perception.networks.opdformer import OpdFormer
 from articulation_perception.networks.trunk import Features
-from articulation_perception.training.data import Examples, batches
+from articulation_perception.training.data import batches
 from articulation_perception.training.loop import Loop, Schedule
 from articulation_perception.training.losses import losses
 from articulation_perception.training.replay import Replay
@@ -17,7 +18,7 @@ from articulation_perception.training.targets import Example
 AVERAGED_SHARE = 0.08
 
 
-class Trainer(Loop[OpdFormer, Examples, Example]):
+class Trainer(Loop[OpdFormer, Dataset[Example], Example]):
     max_gradient_norm = 2.0
     shown = ("class", "outline", "opens")
 
@@ -31,7 +32,7 @@ class Trainer(Loop[OpdFormer, Examples, Example]):
             for block in network.trunk.encoder.blocks:
                 block.compile()
 
-    def batches(self, examples: Examples, workers: int) -> Iterator[Example]:
+    def batches(self, examples: Dataset[Example], workers: int) -> Iterator[Example]:
         size = self.replay.fresh_count if self.replay else self.schedule.batch_size
         return batches(examples, size, self.step, workers, self.device)
 
