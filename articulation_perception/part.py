@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
 import cv2
 import numpy as np
@@ -28,6 +29,9 @@ class Box:
     rotation: Floats
     """(3, 3), whose columns are the box's x, y and z."""
     size_m: Floats
+
+    def __getitem__(self, rows: Any) -> "Box":
+        return Box(self.center_m[rows], self.rotation[rows], self.size_m[rows])
 
     @property
     def face_center_m(self) -> Floats:

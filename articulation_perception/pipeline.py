@@ -14,6 +14,7 @@ from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
 from articulation_perception.geometry.bodies import hang_on_bodies
 from articulation_perception.geometry.face import face_box
+from articulation_perception.geometry.handle import without_misplaced_handle
 from articulation_perception.geometry.joints import measure_joints
 from articulation_perception.geometry.mask_only import from_mask_alone
 from articulation_perception.geometry.neighbours import steadied
@@ -125,6 +126,7 @@ def measure(
     joints = measure_joints(frame, seen, surfaces, boxes, parts, calibration)
     for i in np.flatnonzero(seen.mask_only):
         joints[i] = from_mask_alone(joints[i], parts[i], seen.normal[i])
+    parts = list(map(without_misplaced_handle, parts, joints))
     return hang_on_bodies(frame, parts, joints, count(len(parts) + 1))
 
 

@@ -30,7 +30,7 @@ class Panel:
         self.center_m = np.array([shift_m, 0, rng.uniform(1.3, 1.6)])
         self.corners_m = self.center_m + SQUARE * (0.4, 0.6, 0) @ self.rotation.T
         self.outline_px = CAMERA.project(self.corners_m)
-        self.handle_m = self.center_m + self.rotation @ (0.15, 0, 0.03)
+        self.handle_m = self.center_m + self.rotation @ (0.05, 0, 0.03)
         self.depth_m = self.center_m @ self.normal / (RAYS @ self.normal)
         self.depth_m += rng.normal(0, 0.002, self.depth_m.shape)
         flags = np.full(len(Flag), -9.0)
@@ -106,12 +106,18 @@ def test_depth_corrects_the_guess_of_how_far_a_part_is_open(opens, seed):
         )
     panel.center_m = panel.corners_m.mean(0)
     panel.depth_m[panel.inside()] = (panel.center_m @ normal / (RAYS @ normal))[panel.inside()]
-    graph = panel.graph(
-        outline_px=CAMERA.project(panel.corners_m),
-        mask_logits=np.where(panel.inside()[2::4, 2::4], 5.0, -5.0),
-        flag_logits=np.array([9.0, 9, -9, -9, -9]),
-        position=np.array([0.55, 0.25]),
-    )
+    answer = {
+        "outline_px": CAMERA.project(panel.corners_m),
+        "mask_logits": np.where(panel.inside()[2::4, 2::4], 5.0, -5.0),
+        "position": np.array([0.7, 0.25]),
+    }
+    if opens is not Opens.OUT:
+        (thought_closed,) = panel.graph(
+            flag_logits=np.array([-1.0, 9, -9, -9, -9]), **answer
+        ).joints
+        assert thought_closed.position == pytest.approx(position, abs=within)
+        assert thought_closed.position_error >= thought_closed.position
+    graph = panel.graph(flag_logits=np.array([9.0, 9, -9, -9, -9]), **answer)
     assert graph.joints[0].position == pytest.approx(position, abs=within)
     assert graph.bodies[0].box.face_center_m == pytest.approx(closed_m, abs=0.03)
 
@@ -148,6 +154,24 @@ def test_a_hinge_beyond_the_picture_is_not_put_on_its_border():
     graph = panel.graph()
     assert graph.joints[0].doubts == (Doubt.HINGE_OUT_OF_VIEW,) and graph.parts[0].cut_off
     assert panel.hinge_miss_m(graph.joints[0]) < graph.joints[0].origin_error_m
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_hinge_is_unmeasured_if_the_outline_ends_where_something_nearer_begins(seed):
+    panel = Panel(seed)
+    along_m = (RAYS * panel.depth_m[..., None] - panel.center_m) @ panel.rotation[:, 0]
+    panel.depth_m[along_m < -0.1] -= 0.4
+    assert panel.graph().joints[0].actionable
+    short_m = panel.corners_m + np.outer([0.1, 0, 0, 0.1], panel.rotation[:, 0])
+    (joint,) = panel.graph(outline_px=CAMERA.project(short_m)).joints
+    assert joint.doubts == (Doubt.HINGE_OUT_OF_VIEW,)
+    assert panel.hinge_miss_m(joint) < joint.origin_error_m
+
+
+def test_a_handle_beside_the_hinge_is_no_handle():
+    panel = Panel(0)
+    beside_px = CAMERA.project(panel.center_m + panel.rotation @ (-0.15, 0, 0.03))
+    assert panel.graph(handle_px=beside_px).parts[0].handle is None
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from articulation_perception.cli.console import PROGRAM, report_error
 from articulation_perception.cli.modules import modules_with
+from articulation_perception.cli.signals import stopping_cleanly
 from articulation_perception.cli.version import version
 from articulation_perception.errors import ArticulationError
 
@@ -28,7 +29,8 @@ _EXTRA_OF_MODULE = {
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = _parser().parse_args(argv)
-        status: int = arguments.run_command(arguments)
+        with stopping_cleanly():
+            status: int = arguments.run_command(arguments)
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from articulation_perception.cli.signals import stopping_cleanly
 from articulation_perception.io.sinks import Sinks
 from articulation_perception.io.takes import Source
 
@@ -24,7 +23,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def open_sinks(arguments: argparse.Namespace, sources: Sequence[Source]) -> Iterator[Sinks]:
     """Refuses bad names at once. A run that is stopped leaves nothing half-written."""
-    with stopping_cleanly(), Sinks(sources) as sinks:
+    with Sinks(sources) as sinks:
         for path, add in (
             (arguments.picture, sinks.add_pictures),
             (arguments.tree, sinks.add_trees),

@@ -38,13 +38,11 @@ def hang_on_bodies(
     )
     bodies: list[Body] = []
     hung = list(joints)
-    centers_m, rotations, sizes_m = (
-        np.array(column)
-        for column in zip(*((b.center_m, b.rotation, b.size_m) for b in closed), strict=True)
-    )
-    for members in _groups(Box(centers_m, rotations, sizes_m), may_share):
+    columns = zip(*((box.center_m, box.rotation, box.size_m) for box in closed), strict=True)
+    fronts = Box(*map(np.array, columns))
+    for members in _groups(fronts, may_share):
         depth_m = DOOR_FRAME_DEPTH_M if parts[members[0]].room_door else FURNITURE_DEPTH_M
-        box = _behind(Box(centers_m[members], rotations[members], sizes_m[members]), depth_m)
+        box = _behind(fronts[members], depth_m)
         reach_m = measured_reach_m(points_m, box) if may_share[members[0]] else None
         if reach_m:
             center_m = box.face_center_m - box.rotation[:, 2] * reach_m / 2

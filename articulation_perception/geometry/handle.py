@@ -1,11 +1,14 @@
 """Lifts sighted handles to their places before the faces."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from articulation_perception.frame import Frame
 from articulation_perception.geometry.plane import Plane, sample_depth
 from articulation_perception.geometry.vectors import times
-from articulation_perception.part import Box, Handle
+from articulation_perception.joint import Joint, JointType
+from articulation_perception.part import Box, Handle, Part
 from articulation_perception.sighting import Sightings
 
 RESOLVED_WITHIN_M = 1.3
@@ -14,6 +17,9 @@ STANDOFF_RANGE_M = (0.012, 0.09)
 MIN_LENGTH_M = 0.01
 SNAP_RAD = 0.45
 """Grips are level or upright on their face, and the direction seen on a short one is noisy."""
+
+MIN_LEVER_SHARE = 0.35
+"""Of the way from the hinge to the free edge."""
 
 _ALONG = np.linspace(-0.6, 0.6, 9)[:, None]
 _MIDDLE_AND_ENDS = np.array([[0], [-1], [1]])
@@ -40,3 +46,12 @@ def lift_handles(frame: Frame, seen: Sightings, planes: Plane, boxes: Box) -> li
     length_m = np.minimum(np.maximum(np.hypot(x, y), MIN_LENGTH_M), boxes.size_m.max(1))
     rows = zip(points_m[:, 0], directions, length_m.tolist(), standoff_m.tolist(), strict=True)
     return [Handle(*row) if has else None for row, has in zip(rows, seen.has_handle, strict=True)]
+
+
+def without_misplaced_handle(part: Part, joint: Joint) -> Part:
+    """What looks like a handle beside a sure hinge is the hinge itself, or a neighbour's handle."""
+    if not part.handle or joint.type is not JointType.REVOLUTE or not joint.actionable:
+        return part
+    half_m = part.box.face_center_m - joint.origin_m
+    share = (part.handle.position_m - joint.origin_m) @ half_m / (2 * half_m @ half_m)
+    return replace(part, handle=None) if share < MIN_LEVER_SHARE else part

@@ -11,6 +11,7 @@ from articulation_perception.contract import Flag, Opens
 from articulation_perception.frame import Frame
 from articulation_perception.geometry.bounds import error_bounds
 from articulation_perception.geometry.face import motion_in_face
+from articulation_perception.geometry.hidden import edges_hidden
 from articulation_perception.geometry.position import positions
 from articulation_perception.geometry.surface import Source, Surfaces
 from articulation_perception.geometry.vectors import dot, times, unit
@@ -66,7 +67,8 @@ def measure_joints(
 
     axis_error_rad, origin_error_m = error_bounds(frame.camera, seen, surfaces.planes, opens, boxes)
     axis_error_rad = np.minimum(axis_error_rad * calibration.axis_error_scale, np.pi / 2)
-    unseen_hinge = hinged & seen.unseen_edges[np.arange(len(opens)), opens % 4]
+    hidden = ~guessed & edges_hidden(frame, seen.outline_px, surfaces.planes, opens % 4)
+    unseen_hinge = hinged & (hidden | seen.unseen_edges[np.arange(len(opens)), opens % 4])
     longest_m = boxes.size_m.max(1)
     origin_error_m *= calibration.origin_error_scale
     origin_error_m = np.maximum(origin_error_m, unseen_hinge * longest_m)
@@ -84,7 +86,7 @@ def measure_joints(
         Doubt.IMPRECISE: ~plausible | (loose & ~unseen_hinge & ~guessed),
     }
     swing_known = direction_known & ~(hinged & room_door & ~seen.says(Flag.OPEN))
-    opened, opened_error = positions(frame, seen, parts, opens, ~guessed, axis, origin_m)
+    opened, opened_error = positions(frame, seen, boxes, opens, ~guessed, axis, origin_m)
     return [
         Joint(
             parent=0,

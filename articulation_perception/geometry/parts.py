@@ -24,7 +24,7 @@ def measure_parts(frame: Frame, seen: Sightings, planes: Plane, boxes: Box) -> l
             bounds_px=seen.bounds_px[i],
             # A copy, so that a part which is kept does not keep the masks of all the others.
             mask_logits=seen.mask_logits[i].copy(),
-            box=Box(boxes.center_m[i], boxes.rotation[i], boxes.size_m[i]),
+            box=boxes[i],
             cut_off=cut_off[i],
             handle=handle,
             room_door=room_doors[i],
