@@ -87,7 +87,7 @@ class Pipeline:
         else:
             graph = doubted_if_odd(graph)
             if self.second_opinion and self._has_formnet:
-                graph = second_opinion(frame, view, graph, self._pairs)
+                graph = second_opinion(frame, graph, self._pairs)
         self.stage_times_s = {
             "prepare": prepared - started,
             "network": inferred - prepared,

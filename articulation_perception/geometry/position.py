@@ -12,11 +12,11 @@ from articulation_perception.part import Box
 from articulation_perception.sighting import Sightings, mask_cells
 
 CLOSED_ERROR_RAD, CLOSED_ERROR_M = 0.05, 0.01
-GUESS_ERROR_RAD, GUESS_ERROR_M = 0.5, 0.08
+GUESS_ERROR_RAD, GUESS_ERROR_M = 0.5, 0.16
 MEASURED_ERROR_RAD, MEASURED_ERROR_M = 0.12, 0.025
 MAY_BE_OPEN = 0.1
 """From this probability on, a part that stands askew to all around it counts as open."""
-MARGIN_M = 0.12
+MARGIN_M = 0.16
 """How far around a drawer its body's front is looked for."""
 MIN_VOTES, MOST_VOTES = 6, 300
 
@@ -37,7 +37,7 @@ def positions(
     errors = np.where(
         hinged,
         np.where(is_open, GUESS_ERROR_RAD, CLOSED_ERROR_RAD),
-        np.where(is_open, 2 * GUESS_ERROR_M, CLOSED_ERROR_M),
+        np.where(is_open, GUESS_ERROR_M, CLOSED_ERROR_M),
     )
     suspect = seen.flag_probabilities[:, Flag.OPEN] > MAY_BE_OPEN
     if len(rows := np.flatnonzero(hinged & suspect & has_depth)):
@@ -60,7 +60,7 @@ def _travel(points_m: Floats, box: Box, guess_m: float) -> tuple[float, float]:
     votes_m = -z[(outside_m > 0) & (outside_m < MARGIN_M) & (z < -0.015)]
     votes_m = votes_m[:: 1 + len(votes_m) // MOST_VOTES]
     noise_m = 0.005 + 2 * SENSOR_NOISE_PER_M * box.center_m[2] ** 2
-    steps = np.linspace(-1.6, 1.6, 65)
+    steps = np.linspace(-1.6, 1.6, 81)
     apart = (votes_m - guess_m - GUESS_ERROR_M * steps[:, None]) / noise_m
     # Capped, since exp is slow where it underflows.
     agreement = np.exp(-0.5 * np.minimum(apart**2, 60))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from articulation_perception.arrays import Floats
-from articulation_perception.frame import Frame
+from articulation_perception.frame import MIN_SIDE_PX, Camera, Frame
 from articulation_perception.geometry.neighbours import TRUSTED_SCORE
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
@@ -20,11 +20,13 @@ from articulation_perception.view import NetworkView
 
 MOST_CHECKED = 2
 """Of a frame's actionable joints, least sure first. That bounds the time."""
+WORKING_WIDTH_PX = 320
+"""A wider frame is thinned to between this and twice this, since FormNet reads few points."""
 MIN_AGREEMENT = 0.01
 """Of FormNet's unsoftened probability."""
 
 
-def second_opinion(frame: Frame, view: NetworkView, graph: Graph, network: PairNetwork) -> Graph:
+def second_opinion(frame: Frame, graph: Graph, network: PairNetwork) -> Graph:
     """The same graph, with a doubt on each joint that FormNet finds unlikely. No number changes."""
     actionable = [i for i, joint in enumerate(graph.joints) if joint.actionable]
     # A lower `min_score` must not take the check away from the parts that were there.
@@ -32,9 +34,11 @@ def second_opinion(frame: Frame, view: NetworkView, graph: Graph, network: PairN
     checked = actionable[:MOST_CHECKED]
     if not checked:
         return graph
+    step = max(1, min(frame.camera.width // WORKING_WIDTH_PX, frame.camera.height // MIN_SIDE_PX))
+    frame = _thinned(frame, step)
     labels = np.zeros(frame.depth_m.shape, np.uint8)
     for number, i in enumerate(checked, 1):
-        corners_px = np.rint(graph.parts[i].outline_px.clip(-1e4, 1e4)).astype(np.int32)
+        corners_px = np.rint(graph.parts[i].outline_px.clip(-1e4, 1e4) / step).astype(np.int32)
         cv2.fillPoly(labels, [corners_px], (number,))
     parents = [graph.joints[i].parent for i in checked]
     anchors = [len(checked) + 1 + parents.index(parent) for parent in parents]
@@ -45,7 +49,7 @@ def second_opinion(frame: Frame, view: NetworkView, graph: Graph, network: PairN
     indexed = index_parts(Segmentation(labels), frame)
     if len(indexed.ids) < 2:
         return graph
-    points = sample_parts(frame, view, indexed.index, len(indexed.ids))
+    points = sample_parts(frame, NetworkView(frame), indexed.index, len(indexed.ids))
     mode_logits, joints = network(points).mode_logits, list(graph.joints)
     for number, (i, anchor) in enumerate(zip(checked, anchors, strict=True), 1):
         if number in indexed.ids and anchor in indexed.ids:
@@ -53,6 +57,13 @@ def second_opinion(frame: Frame, view: NetworkView, graph: Graph, network: PairN
             mode = nearest_mode(joint.type, joint.axis, joint.origin_m, entry(points, child))
             joints[i] = _judged(joint, mode, softmax(mode_logits[child, indexed.ids.index(anchor)]))
     return replace(graph, joints=tuple(joints))
+
+
+def _thinned(frame: Frame, step: int) -> Frame:
+    depth_m, camera = np.ascontiguousarray(frame.depth_m[::step, ::step]), frame.camera
+    intrinsics = (value / step for value in (camera.fx, camera.fy, camera.cx, camera.cy))
+    thin = Camera(depth_m.shape[1], depth_m.shape[0], *intrinsics)
+    return Frame(frame.color_rgb[::step, ::step], depth_m, thin, frame.up_camera)
 
 
 def _judged(joint: Joint, mode: int, chances: Floats) -> Joint:
