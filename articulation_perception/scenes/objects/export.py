@@ -101,7 +101,7 @@ def _meshes(solids: Solids, segment: int, library: TextureLibrary) -> list[trime
         material = solids.materials[row]
         triangles_m[material].append(own_m @ solids.rotations[row].T + solids.centres[row])
         places_m[material].append(own_m[..., :2])  # A texture is projected along a shape's own z.
-    meshes = []
+    meshes: list[trimesh.Trimesh] = []
     for material, triangles in triangles_m.items():
         mesh = trimesh.Trimesh(**trimesh.triangles.to_kwargs(np.vstack(triangles)), process=False)
         image = material.texture and Image.fromarray(library.image(material.texture))
