@@ -19,7 +19,7 @@ from furniture import DOOR, DOOR_GRIP_M, DRAWER_GRIP_M, changed, cupboard_graph
 from articulation_perception.cli.main import main
 from articulation_perception.errors import InputError
 from articulation_perception.evaluation.opening import Outcome, attempt_all, with_opposite_hinges
-from articulation_perception.evaluation.opening_loop import Loop
+from articulation_perception.evaluation.opening_loop import run_trial
 from articulation_perception.joint import JointType
 from articulation_perception.scenes.scene import look_at
 from articulation_perception.simulation.gripper import MAX_FORCE_N, STIFFNESS_N_M, follow
@@ -159,7 +159,7 @@ def test_the_camera_sees_true_depth_upright_textures_and_motion(partnet):
 def test_an_object_that_will_not_load_fails_and_is_named(partnet, file, parts, text):
     (partnet.path.parent / file).unlink()
     errors = []
-    attempts = Loop(None, 0, False).run(partnet, errors.append)
+    attempts = run_trial(partnet, None, errors.append).attempts
     assert {name: one.outcome for name, one in attempts.items()} == dict.fromkeys(
         parts, Outcome.NOT_SIMULATED
     )
@@ -179,6 +179,7 @@ def test_the_shipped_model_opens_a_generated_microwave(tmp_path, capsys):
     assert main(["evaluate", "opening", str(objects), *only]) == 0
     figures = json.loads(capsys.readouterr().out)
     assert (figures["opened"], figures["parts"]) == (100, 1)
+    assert figures["opened_with_opposite_hinge"] == 0
     assert list(figures["categories"]) == ["microwave"]
     with Image.open(gif) as animation:
         assert animation.n_frames > 12

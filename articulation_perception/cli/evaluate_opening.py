@@ -26,11 +26,6 @@ def add_subject(subjects: Any) -> None:
         metavar="PATTERN",
         help=f"the ids to take, such as 'safe/*' (default: every {', '.join(CATEGORIES)})",
     )
-    add(
-        "--opposite-hinge",
-        action="store_true",
-        help="the control: put each hinge on the opposite edge, and reverse each slide",
-    )
     add("--animation", type=Path, metavar="GIF", help="save an animation of the first object")
     add("--seed", type=options.between(0, 2**32), default=0, help="of the camera's noise")
     options.add_model_options(parser)
@@ -51,17 +46,16 @@ def _evaluate(arguments: argparse.Namespace) -> int:
     if not entries:
         raise InputError(f"{arguments.objects}: no object's id matches {' '.join(arguments.only)}")
     choose_gl()
-    from articulation_perception.evaluation.opening import Attempts, opening_figures
-    from articulation_perception.evaluation.opening_loop import Loop
+    from articulation_perception.evaluation.opening import Trial, opening_figures
+    from articulation_perception.evaluation.opening_loop import run_trial
 
-    loop = Loop(options.load_pipeline(arguments).detect, arguments.seed, arguments.opposite_hinge)
-    loop.animation_path = arguments.animation
-    attempts: Attempts = []
+    detect, trials = options.load_pipeline(arguments).detect, list[Trial]()
     for entry in tqdm(entries, unit="object", leave=False, disable=None, delay=1):
-        if parts := loop.run(entry, report_error):
-            attempts.append((entry, parts))
-    if not attempts:
+        animation = None if trials else arguments.animation
+        if trial := run_trial(entry, detect, report_error, arguments.seed, animation):
+            trials.append(trial)
+    if not trials:
         raise InputError(f"{arguments.objects}: no moving link has a visual named handle")
-    left_out = {"objects_without_handles": len(entries) - len(attempts)}
-    say_figures(opening_figures(attempts) | left_out, arguments.json)
+    left_out = {"objects_without_handles": len(entries) - len(trials)}
+    say_figures(opening_figures(trials) | left_out, arguments.json)
     return 0

@@ -1,6 +1,7 @@
 """Judges the closed loop. This is the only place where true joints and handles meet our plans."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
@@ -42,8 +43,14 @@ class Attempt:
     pull: Pull | None = None
 
 
-Attempts = list[tuple[Entry, dict[str, Attempt]]]
-"""For each object, by the name of each part."""
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One object's attempts, by the name of each part."""
+
+    entry: Entry
+    attempts: dict[str, Attempt]
+    control: dict[str, Attempt]
+    """On the same map, `with_opposite_hinges`."""
 
 
 def attempt_all(model: Model, graph: Graph) -> dict[str, Attempt]:
@@ -66,27 +73,29 @@ def with_opposite_hinges(graph: Graph) -> Graph:
     return replace(graph, joints=tuple(map(opposite, graph.parts, graph.joints)))
 
 
-def opening_figures(attempts: Attempts) -> dict[str, Any]:
-    categories = sorted({entry.category for entry, _ in attempts})
-    return _figures(attempts) | {
+def opening_figures(trials: Sequence[Trial]) -> dict[str, Any]:
+    categories = sorted({trial.entry.category for trial in trials})
+    return _figures(trials) | {
         "categories": {
-            name: _figures([one for one in attempts if one[0].category == name])
+            name: _figures([trial for trial in trials if trial.entry.category == name])
             for name in categories
         },
         "failed": {
-            f"{entry.id} {name}": f"{one.outcome.value} {one.detail}".strip()
-            for entry, parts in attempts
-            for name, one in parts.items()
+            f"{trial.entry.id} {name}": f"{one.outcome.value} {one.detail}".strip()
+            for trial in trials
+            for name, one in trial.attempts.items()
             if one.outcome is not Outcome.OPENED
         },
     }
 
 
-def _figures(attempts: Attempts) -> dict[str, Any]:
-    counts = Counter(one.outcome for _, parts in attempts for one in parts.values())
+def _figures(trials: Sequence[Trial]) -> dict[str, Any]:
+    counts = Counter(one.outcome for trial in trials for one in trial.attempts.values())
+    control = Counter(one.outcome for trial in trials for one in trial.control.values())
     return {
         "opened": round(100 * counts[Outcome.OPENED] / counts.total(), 1),
-        "objects": len(attempts),
+        "opened_with_opposite_hinge": round(100 * control[Outcome.OPENED] / control.total(), 1),
+        "objects": len(trials),
         "parts": counts.total(),
         "failures": {one.value: counts[one] for one in Outcome if one is not Outcome.OPENED},
     }
