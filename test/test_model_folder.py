@@ -6,7 +6,9 @@ import pytest
 
 from articulation_perception import model_folder
 from articulation_perception.errors import ModelError
+from articulation_perception.io.report import graph_record
 from articulation_perception.pipeline import Pipeline
+from articulation_perception.runtime.openvino_library import openvino
 
 
 @pytest.fixture
@@ -31,16 +33,22 @@ def copy(prepared, tmp_path):
 
 def test_shipped_models_are_small_and_hold_no_pickle():
     files = [path for path in model_folder.SHIPPED.rglob("*") if path.is_file()]
-    assert 1e6 < sum(path.stat().st_size for path in files) < 25e6
+    assert 1e6 < sum(path.lstat().st_size for path in files) < 25e6
     assert {path.suffix for path in files} <= {".json", ".md", ".onnx", ".safetensors", ".tsv"}
 
 
 def test_a_prepared_folder_runs_with_no_network_and_no_cache(
     prepared, offline, frame, tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    assert Pipeline(prepared).detect(frame, min_score=0).parts
-    assert not (tmp_path / "cache").exists()
+    (tmp_path / "no folder").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "no folder"))
+    assert Pipeline(prepared, backend="cpu").detect(frame, min_score=0).parts
+
+
+def test_a_second_start_compiles_nothing_and_answers_the_same(frame, monkeypatch):
+    first = Pipeline(backend="cpu").detect(frame, min_score=0)
+    monkeypatch.setattr(openvino.Core, "compile_model", None)
+    assert graph_record(Pipeline(backend="cpu").detect(frame, min_score=0)) == graph_record(first)
 
 
 def test_a_failed_download_names_the_encoder_and_the_way_out(offline, tmp_path, monkeypatch):
