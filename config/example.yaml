@@ -3,3 +3,4 @@
   ros__parameters:
     max_rate_hz: 2.0
     up: top
+    # fixed_frame: odom

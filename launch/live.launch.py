@@ -28,10 +28,12 @@ def generate_launch_description() -> LaunchDescription:
             argument("namespace", "For the node, and for the topics that are not absolute."),
             argument("model", "A shipped model's name, or a model folder."),
             argument("backend", "What runs the networks. Default: auto.", choices=["", *BACKENDS]),
+            argument("fixed_frame", "The TF frame, such as odom, in which to keep a map of parts."),
+            argument("map_file", "The map to start from, and that ~/save_map writes."),
             argument("params_file", "A YAML file of parameters. The other arguments overrule it."),
             argument("use_sim_time", "Follow /clock.", "false", ["true", "false", "True", "False"]),
             argument("rviz", "Also start RViz.", "false", ["true", "false", "True", "False"]),
-            argument("rviz_frame", "RViz's fixed frame. Default: the driver's colour frame."),
+            argument("rviz_frame", "RViz's fixed frame. Default: fixed_frame, or the camera's."),
             OpaqueFunction(function=_nodes),
         ]
     )
@@ -42,7 +44,7 @@ def _nodes(context) -> list[Node]:
     clock = {"use_sim_time": True} if given["use_sim_time"].lower() == "true" else {}
     parameters = clock | {
         name: ParameterValue(given[name], value_type=str)
-        for name in ("camera", "model", "backend")
+        for name in ("camera", "model", "backend", "fixed_frame", "map_file")
         if given[name]
     }
     files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
@@ -64,7 +66,8 @@ def _nodes(context) -> list[Node]:
             # launch would find out only after starting the node, and leave that running.
             raise FileNotFoundError("rviz:=true needs the package rviz2, which is not installed")
         config = Path(get_package_share_directory(PACKAGE), "config", "joints.rviz")
-        frame = given["rviz_frame"] or DRIVERS.get(given["camera"], ANY_DRIVER).frame
+        frame = given["rviz_frame"] or given["fixed_frame"]
+        frame = frame or DRIVERS.get(given["camera"], ANY_DRIVER).frame
         nodes.append(
             Node(
                 package="rviz2",

@@ -15,7 +15,7 @@ torch = pytest.importorskip("torch")
 from articulation_perception import model_folder
 from articulation_perception.cli.main import main
 from articulation_perception.errors import InputError
-from articulation_perception.io.report import json_line
+from articulation_perception.io.report import graph_record
 from articulation_perception.io.segmented import read_segmented
 from articulation_perception.joint import JointType
 from articulation_perception.networks.formnet import FormNet, sample_colors
@@ -176,4 +176,6 @@ def test_any_number_of_parts_gives_a_finite_forest(scene, pipeline, tmp_path, ro
     assert sum(node.label is not None for node in (*graph.parts, *graph.bodies)) == kept
     omitted = [(one.reason, len(one.labels)) for one in graph.left_out]
     assert omitted == [(Omission.TOO_MANY, tiles.size - kept)] * (kept < tiles.size)
-    assert len(json.loads(json_line(tmp_path, graph))["joints"]) == len(graph.parts)
+    assert len(json.loads(json.dumps(graph_record(graph), allow_nan=False))["joints"]) == len(
+        graph.parts
+    )

@@ -1,20 +1,22 @@
 import json
 from dataclasses import fields, replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from articulation_perception.errors import InputError
 from articulation_perception.graph import Graph
-from articulation_perception.io.report import json_line, table
+from articulation_perception.io.report import graph_record, table
 from articulation_perception.joint import Doubt, Joint
 
 
-def test_the_line_names_the_frame_and_holds_parts_joints_and_bodies(graph):
-    record = json.loads(json_line(Path("rooms/kitchen/"), graph))
+def as_json(graph):
+    return json.loads(json.dumps(graph_record(graph)))
+
+
+def test_the_record_holds_parts_joints_and_bodies(graph):
+    record = as_json(graph)
     door = record["parts"][0]
-    assert (record["frame"], door["class"], door["score"]) == ("kitchen", "door", 0.9)
+    assert (door["class"], door["score"], door["center"]) == ("door", 0.9, [-0.3, 0, 1.5])
     assert door["box"] == pytest.approx(graph.parts[0].bounds_px)
     assert door["handle"] == [-0.15, 0, 1.47]
     assert (door["joint"]["axis"], door["joint"]["origin"]) == ([0, 1, 0], [-0.5, 0, 1.5])
@@ -25,20 +27,14 @@ def test_the_line_names_the_frame_and_holds_parts_joints_and_bodies(graph):
 
 
 def test_no_field_of_a_joint_is_left_out(graph):
-    joint = json.loads(json_line(Path(), graph))["joints"][0]
+    joint = as_json(graph)["joints"][0]
     assert {field.name for field in fields(Joint)} - set(joint) == {"origin_m"}
 
 
 def test_numpy_scalars_and_a_missing_handle_are_plain_json(graph):
     part = replace(graph.parts[0], score=np.float32(0.7), cut_off=np.True_, handle=None)
-    written = json.loads(json_line(Path(), Graph((part,), graph.joints[:1])))["parts"][0]
+    written = as_json(Graph((part,), graph.joints[:1]))["parts"][0]
     assert [written[key] for key in ("score", "cut_off", "handle")] == [0.7, True, None]
-
-
-def test_nan_is_never_written(graph):
-    joint = replace(graph.joints[0], position=np.nan)
-    with pytest.raises(InputError, match=r"hall: .* not finite"):
-        json_line(Path("hall"), Graph(graph.parts[:1], (joint,)))
 
 
 def test_the_table_gives_positions_in_degrees_or_centimetres_and_says_why_not(graph):
@@ -52,4 +48,4 @@ def test_the_table_gives_positions_in_degrees_or_centimetres_and_says_why_not(gr
 
 def test_an_empty_graph_is_said_to_be_empty():
     assert "No door" in table(Graph())
-    assert json.loads(json_line(Path(), Graph()))["parts"] == []
+    assert as_json(Graph())["parts"] == []

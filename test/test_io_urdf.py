@@ -8,9 +8,13 @@ import pytest
 from opengl import require_opengl
 
 from articulation_perception.cli.main import main
+from articulation_perception.contract import Opens
+from articulation_perception.evaluation.wall import Front, Wall, facing
+from articulation_perception.io import links
 from articulation_perception.io.urdf import urdf
 from articulation_perception.joint import Doubt
 from articulation_perception.streams.axes import rotated
+from articulation_perception.tracking.tracker import Tracker
 
 
 def posed(text, positions):
@@ -61,3 +65,18 @@ def test_detect_writes_each_result_to_a_file_of_its_own(folder, tmp_path, capsys
     errors = capsys.readouterr().err
     assert "named for two results" in errors
     assert "belongs to a frame's input" in errors
+
+
+def test_a_tracked_parts_urdf_holds_as_it_opens_and_has_the_frames_of_tf():
+    wall, tracker = Wall([door := Front((0, 0), (0.5, 0.6), Opens.LEFT)]), Tracker("odom")
+    graphs, pose = [], facing(0.3, 0, 1.5)
+    for door.position in (0, 0, 0, 0, 0.15, 0.3, 0.45, 0.6):
+        graphs.append(tracker.update(*wall.look(pose), len(graphs), pose))
+    (part,), (joint,) = graphs[-1].parts, graphs[-1].joints
+    text = urdf(graphs[3], root_link="odom", prefix="eye/")
+    _, data = posed(text, {"eye/part_1_joint": joint.position})
+    link = links.part_link(part, joint)
+    np.testing.assert_allclose(data.body("eye/part_1").xpos, link.position_m, atol=0.015)
+    np.testing.assert_allclose(data.body("eye/part_1").xmat, link.rotation.ravel(), atol=0.02)
+    np.testing.assert_allclose(data.geom_xpos[1], part.box.center_m, atol=0.015)
+    np.testing.assert_allclose(data.geom_xpos[2], part.handle.position_m, atol=0.015)

@@ -9,7 +9,6 @@ from message_parts import distorted, image, info
 from articulation_perception.errors import InputError
 from articulation_perception.streams import images, masks
 from articulation_perception.streams.framing import Picture, make_shot
-from articulation_perception.streams.given_ids import GivenIds
 from articulation_perception.streams.masks import MaskMatcher
 from articulation_perception.streams.settings import CameraSettings
 
@@ -85,12 +84,3 @@ def test_a_mask_of_a_distorted_picture_is_undistorted_with_it(frame):
     shot = make_shot(color, depth, CameraSettings(semantic=True), None, mask)
     assert shot.frame.segmentation.semantic
     assert (shot.frame.segmentation.ids() == steps).mean() > 0.98
-
-
-def test_detected_ids_keep_clear_of_those_given_in_earlier_frames(graph):
-    ids = GivenIds()
-    door, drawer = graph.parts
-    given = ids.avoided(replace(graph, parts=(replace(door, label=1), drawer)))
-    assert [part.id for part in given.parts] == [1, 2]
-    plain = ids.avoided(graph)
-    assert [part.id for part in plain.parts] == [joint.child for joint in plain.joints] == [4, 2]

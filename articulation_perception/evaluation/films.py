@@ -70,7 +70,7 @@ class FilmFigures:
 
     def add(self, film: "Film", stills: Sequence[Still]) -> None:
         for name, poses in _pose_faults(film, stills).items():
-            run = tracked(stills, poses, film.T_world_camera)
+            run = tracked(stills, poses)
             moving = film.story in ("door", "drawer")
             for index in {index for reports in run for index in reports}:
                 reports = [each[index] for each in run if index in each]
@@ -146,7 +146,7 @@ class FilmFigures:
         poses = film.T_world_camera
         misled = [still._replace(found=_misled(film, still)) for still in stills]
         angle_rad = math.pi
-        for reports in reversed(tracked(misled, poses, poses)):
+        for reports in reversed(tracked(misled, poses)):
             if report := reports.get(film.subject):
                 if not (report.errors and report.joint.actionable):
                     break
@@ -154,7 +154,7 @@ class FilmFigures:
         self._note("wrong hinge side", "corrected at, deg", math.degrees(angle_rad))
 
 
-def tracked(stills: Sequence[Still], poses: Poses, true_poses: Poses) -> Run:
+def tracked(stills: Sequence[Still], poses: Poses) -> Run:
     tracker, run = Tracker("world"), []
     for still in stills:
         T_world_camera = poses(still.time_s)

@@ -1,16 +1,12 @@
-"""A graph as text: a line of JSON for programs, and a table for people."""
+"""A graph as plain data for JSON, and as a table for people."""
 
-import json
 import math
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from articulation_perception.arrays import Floats
-from articulation_perception.errors import InputError
 from articulation_perception.graph import Graph
-from articulation_perception.io.frames import frame_name
 from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Body, Box, Handle, Part
 
@@ -30,19 +26,11 @@ _HEADINGS = (
 )
 
 
-def json_line(folder: Path, graph: Graph) -> str:
-    """Strict JSON; docs/command-line.md lists the fields."""
-    record = {"frame": frame_name(folder), "folder": str(folder), **graph_record(graph)}
-    try:
-        return json.dumps(record, allow_nan=False)
-    except ValueError as error:
-        raise InputError(f"{folder}: the result holds a number that is not finite") from error
-
-
-def graph_record(graph: Graph) -> dict[str, Any]:
-    """The graph as plain lists and dictionaries."""
+def graph_record(graph: Graph, time_ns: int | None = None) -> dict[str, Any]:
+    """The graph as plain lists and dictionaries. `time_ns` is that of a tracked result."""
+    pairs = zip(graph.parts, graph.joints, strict=True)
     return {
-        "parts": [_part(*pair) for pair in zip(graph.parts, graph.joints, strict=True)],
+        "parts": [_part(part, joint) | _tracked(part, time_ns) for part, joint in pairs],
         "joints": [_joint(joint) for joint in graph.joints],
         "bodies": [_body(body) for body in graph.bodies],
         "left_out": [
@@ -95,11 +83,19 @@ def _part(part: Part, joint: Joint) -> dict[str, Any]:
         "box": _plain(part.bounds_px),
         "outline_px": _plain(part.outline_px),
         "cut_off": bool(part.cut_off),
+        "center": _plain(part.box.face_center_m),
+        "room_door": bool(part.room_door),
         "panel": _box(part.box),
         "handle": _plain(part.handle.position_m) if part.handle else None,
         "grip": _grip(part.handle) if part.handle else None,
         "joint": _joint(joint),
     }
+
+
+def _tracked(part: Part, time_ns: int | None) -> dict[str, Any]:
+    if part.last_seen_ns is None:
+        return {}
+    return {"last_seen": part.last_seen_ns / 1e9, "in_view": part.last_seen_ns == time_ns}
 
 
 def _body(body: Body) -> dict[str, Any]:
@@ -141,6 +137,7 @@ def _joint(joint: Joint) -> dict[str, Any]:
         "origin_error_m": _plain(joint.origin_error_m),
         "side_probability": _plain(joint.side_probability),
         "swing_known": bool(joint.swing_known),
+        "motion_seen": bool(joint.motion_seen),
         "position_unit": "rad" if joint.type is JointType.REVOLUTE else "m",
         "position": _plain(joint.position),
         "position_error": _plain(joint.position_error),

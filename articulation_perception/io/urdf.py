@@ -1,13 +1,14 @@
-"""A graph as URDF. Its root link is the camera's optical frame, and position 0 is closed."""
+"""A graph as URDF. Its root link is the graph's frame, and position 0 is closed."""
 
 import math
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
-import cv2
 import numpy as np
 
 from articulation_perception.arrays import Floats
 from articulation_perception.graph import Graph
+from articulation_perception.io import links
+from articulation_perception.io.links import Link
 from articulation_perception.io.report import doubts_text, position_text
 from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Box
@@ -15,63 +16,65 @@ from articulation_perception.part import Box
 ROOT_LINK = "camera_optical_frame"
 # URDF demands these of every joint that moves, and nothing here measures them.
 EFFORT, VELOCITY = 100.0, 1.0
+GRIP_THICKNESS_M = 0.015
 
 
-def urdf(graph: Graph, name: str = "scene") -> str:
+def urdf(graph: Graph, name: str = "scene", root_link: str = ROOT_LINK, prefix: str = "") -> str:
     """With each joint at its `position`, every box is where it was seen.
 
-    A joint with doubts is written as fixed, so that no planner moves it.
+    A joint with doubts is written as fixed, so that no planner moves it. The `prefix` goes before
+    the names of all links but the root.
     """
-    robot = Element("robot", name=name)
-    SubElement(robot, "link", name=ROOT_LINK)
-    # Each link's frame as it was seen: parallel to the camera's, at the joint's origin.
-    origins_m = {body.id: body.box.center_m for body in graph.bodies}
-    origins_m |= {joint.child: joint.origin_m for joint in graph.joints}
-    names = {body.id: f"body_{body.id}" for body in graph.bodies}
-    names |= {
-        part.id: f"{part.part_class.value if part.part_class else 'part'}_{part.id}"
-        for part in graph.parts
-    }
+    robot, root = Element("robot", name=name), links.root_link(root_link)
+    SubElement(robot, "link", name=root.name)
+    pairs = list(zip(graph.parts, graph.joints, strict=True))
+    link_of = {body.id: links.body_link(body, prefix) for body in graph.bodies}
+    link_of |= {part.id: links.part_link(part, joint, prefix) for part, joint in pairs}
     for body in graph.bodies:
-        _add_link(robot, names[body.id], body.box, origins_m[body.id])
-        element = _add_joint(robot, ROOT_LINK, names[body.id], JointType.FIXED)
-        _add_origin(element, origins_m[body.id], np.eye(3))
-    for part, joint in zip(graph.parts, graph.joints, strict=True):
-        _add_link(robot, names[part.id], part.box, joint.origin_m)
-        kind = joint.type if joint.actionable else JointType.FIXED
-        element = _add_joint(robot, names[joint.parent], names[part.id], kind)
-        _add_motion(element, joint, kind, joint.origin_m - origins_m[joint.parent])
+        _add_link(robot, link_of[body.id], body.box)
+        _add_fixed(robot, root, link_of[body.id])
+    for part, joint in pairs:
+        link = link_of[part.id]
+        _add_link(robot, link, part.box)
+        if joint.actionable and joint.type is not JointType.FIXED:
+            _add_moving(robot, link_of[joint.parent], link, joint)
+        else:
+            element = _add_fixed(robot, link_of[joint.parent], link)
+            if joint.doubts:
+                element.append(Comment(f" perhaps {joint.type.value}: {doubts_text(joint)} "))
+        if part.handle and (grip := links.handle_link(part, link)):
+            size_m = np.array([part.handle.length_m, GRIP_THICKNESS_M, GRIP_THICKNESS_M])
+            _add_link(robot, grip, Box(grip.position_m, grip.rotation, size_m))
+            _add_fixed(robot, link, grip)
     indent(robot)
     return '<?xml version="1.0"?>\n' + tostring(robot, "us-ascii").decode() + "\n"
 
 
-def _add_link(robot: Element, name: str, box: Box, origin_m: Floats) -> None:
-    link = SubElement(robot, "link", name=name)
+def _add_link(robot: Element, link: Link, box: Box) -> None:
+    element = SubElement(robot, "link", name=link.name)
     for role in ("visual", "collision"):
-        shape = SubElement(link, role)
-        _add_origin(shape, box.center_m - origin_m, box.rotation)
+        shape = SubElement(element, role)
+        _add_origin(shape, *Link(role, box.center_m, box.rotation).within(link))
         SubElement(SubElement(shape, "geometry"), "box", size=_text(box.size_m))
 
 
-def _add_joint(robot: Element, parent: str, child: str, kind: JointType) -> Element:
-    element = SubElement(robot, "joint", name=f"{child}_joint", type=kind.value)
-    SubElement(element, "parent", link=parent)
-    SubElement(element, "child", link=child)
+def _add_joint(robot: Element, parent: Link, child: Link, kind: JointType) -> Element:
+    element = SubElement(robot, "joint", name=links.joint_name(child.name), type=kind.value)
+    SubElement(element, "parent", link=parent.name)
+    SubElement(element, "child", link=child.name)
+    _add_origin(element, *child.within(parent))
     return element
 
 
-def _add_motion(element: Element, joint: Joint, kind: JointType, offset_m: Floats) -> None:
-    if joint.doubts:
-        element.append(Comment(f" perhaps {joint.type.value}: {doubts_text(joint)} "))
-    if kind is JointType.FIXED:
-        _add_origin(element, offset_m, np.eye(3))
-        return
-    closing = -joint.position * joint.axis
-    if kind is JointType.REVOLUTE:
-        _add_origin(element, offset_m, cv2.Rodrigues(closing)[0].astype(float))
-    else:
-        _add_origin(element, offset_m + closing, np.eye(3))
-    SubElement(element, "axis", xyz=_text(joint.axis))
+def _add_fixed(robot: Element, parent: Link, child: Link) -> Element:
+    return _add_joint(robot, parent, child, JointType.FIXED)
+
+
+def _add_moving(robot: Element, parent: Link, child: Link, joint: Joint) -> None:
+    slid_m = joint.position * joint.axis * (joint.type is JointType.PRISMATIC)
+    closed = Link(child.name, child.position_m - slid_m, links.joint_turn(joint).T @ child.rotation)
+    element = _add_joint(robot, parent, closed, joint.type)
+    SubElement(element, "axis", xyz=_text(joint.axis @ child.rotation))
     limits = {"lower": joint.lower_limit, "upper": joint.upper_limit}
     limits |= {"effort": EFFORT, "velocity": VELOCITY}
     SubElement(element, "limit", {name: f"{value:.6f}" for name, value in limits.items()})

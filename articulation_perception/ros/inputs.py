@@ -10,8 +10,9 @@ from rclpy.node import Node
 
 from articulation_perception.ros.health import PATIENCE_S, Rate
 from articulation_perception.ros.segments import Segments
-from articulation_perception.ros.topics import TRANSPORTS, FollowedTopic
+from articulation_perception.ros.topics import FollowedTopic
 from articulation_perception.ros.transforms import Transforms
+from articulation_perception.streams.cameras import TRANSPORTS, info_beside
 from articulation_perception.streams.framing import Picture, Shot, make_shot
 from articulation_perception.streams.pairing import COLOR, DEPTH, Pairer, stamp_ns
 from articulation_perception.streams.settings import CameraSettings
@@ -52,7 +53,7 @@ class Inputs:
         self._node, self._settings = node, settings
         self._on_pair, self._on_garbage = on_pair, on_garbage
         self._pairer = Pairer(settings().max_skew_s)
-        self._transforms = Transforms(node)
+        self.transforms = Transforms(node)
         self._awaiting_info: Pair | None = None
         driver = settings().driver
         self.color = self._image("color/image", driver.color_topics, COLOR)
@@ -65,12 +66,12 @@ class Inputs:
 
     def follow(self) -> None:
         if self._settings().gravity_frame:
-            self._transforms.listen()
+            self.transforms.listen()
         for topic in self._topics():
             topic.follow()
 
     def close(self) -> None:
-        self._transforms.close()
+        self.transforms.close()
         for topic in self._topics():
             topic.close()
 
@@ -84,7 +85,7 @@ class Inputs:
         mask = pair.segmentation and _picture(
             self.segments.topic, pair.segmentation, self._color_info
         )
-        return make_shot(color, depth, self._settings(), self._transforms.look_up, mask)
+        return make_shot(color, depth, self._settings(), self.transforms.look_up, mask)
 
     def problems(self) -> list[str]:
         needed = (self.color, self.depth, self._color_info)
@@ -124,8 +125,7 @@ class Inputs:
 
     def _info(self, name: str, image: FollowedTopic) -> FollowedTopic:
         def candidates() -> list[str]:
-            base = image.topic.removesuffix(TRANSPORTS[0]).removesuffix(TRANSPORTS[1])
-            beside = f"{base.rpartition('/')[0]}/camera_info"
+            beside = info_beside(image.topic)
             return self._remapped(name) or [beside, self._node.resolve_topic_name(name)]
 
         return FollowedTopic(
@@ -143,7 +143,7 @@ class Inputs:
             if self.color.has_new_source():
                 self._forget_info_before(color.header.stamp)
             if color.header.frame_id != depth.header.frame_id:
-                self._transforms.listen()
+                self.transforms.listen()
             arrived_s = min(color.time_s, depth.time_s)
             self._awaiting_info = Pair(color.message, depth.message, now_s, arrived_s)
             self._hand_over()

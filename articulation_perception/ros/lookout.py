@@ -13,12 +13,12 @@ from articulation_perception.io.files import naming
 from articulation_perception.ros.detector import Detector
 from articulation_perception.ros.health import PATIENCE_S, Health, Rate
 from articulation_perception.ros.inputs import Inputs, Pair
-from articulation_perception.ros.outputs import Outputs
+from articulation_perception.ros.mapping import Mapping
+from articulation_perception.ros.outputs import Outputs, Result
 from articulation_perception.ros.parameters import Settings
 from articulation_perception.ros.requests import Requests
 from articulation_perception.ros.worker import NewestWorker
 from articulation_perception.streams.framing import Shot
-from articulation_perception.streams.given_ids import GivenIds
 from articulation_perception.streams.pairing import stamp_ns
 
 # How long a refused frame among good ones stays in the diagnostics.
@@ -30,19 +30,25 @@ class Lookout:
     """It listens before it is started, so that a wrong topic shows while the model still loads."""
 
     def __init__(
-        self, node: Node, settings: Callable[[], Settings], outputs: Outputs, requests: Requests
+        self,
+        node: Node,
+        settings: Callable[[], Settings],
+        mapping: Mapping,
+        outputs: Outputs,
+        requests: Requests,
     ) -> None:
         self.results = Rate()
         self._node, self._settings = node, settings
-        self._outputs, self._requests = outputs, requests
+        self._mapping, self._outputs, self._requests = mapping, outputs, requests
         self._worker: NewestWorker[Pair] = NewestWorker()
         self.inputs = Inputs(node, settings, self._offer, self._refuse)
+        if mapping.fixed_frame:
+            self.inputs.transforms.listen()
         self._refusals, self._refusal = Rate(), ""
         self._cautions: tuple[str, ...] = ()
         self._figures: dict[str, str] = {}
         self._began_s = self._began_segmented_s = -float("inf")
         self._segmented_color: object = None
-        self._given_ids = GivenIds()
         self._working = self._closed = False
         self._publishing = threading.Lock()
 
@@ -107,12 +113,20 @@ class Lookout:
             detector.second_opinion = settings.second_opinion
             # All that the pipeline can still refuse is a mask, or depth in an implausible unit.
             with naming(source):
-                graph = self._given_ids.avoided(detector.detect(shot.frame, settings.min_score))
+                found = detector.detect(shot.frame, settings.min_score)
+            detected_s = time.monotonic()
+            # TF is asked last, when it has had the most time to arrive.
+            result = self._mapping.update(shot, found, self.inputs.transforms.look_up)
+            tracked_s = time.monotonic()
             if pair.segmentation:
                 self._segmented_color = pair.color
             until_next_s = period_s + time.monotonic() - now_s
-            self._publish(pair, shot, graph, until_next_s + settings.marker_lifetime_s)
-            self._note(detector, shot, graph)
+            self._publish(pair, result, until_next_s + settings.marker_lifetime_s)
+            times_s = {
+                "tracking": tracked_s - detected_s,
+                "publishing": time.monotonic() - tracked_s,
+            }
+            self._note(shot, result.graph, {**detector.stage_times_s, **times_s})
         except ArticulationError as error:
             self._refuse(str(error))
         except Exception as error:  # No frame may stop the node.
@@ -121,15 +135,18 @@ class Lookout:
             self._refuse(repr(error))
         self._working = False
 
-    def _publish(self, pair: Pair, shot: Shot, graph: Graph, marker_lifetime_s: float) -> None:
+    def _publish(self, pair: Pair, result: Result, marker_lifetime_s: float) -> None:
         with self._publishing:
             if not self._closed:
-                self._requests.answer(pair, self._outputs.publish(shot, graph, marker_lifetime_s))
+                self._mapping.share(result)
+                message = self._outputs.publish(result, marker_lifetime_s)
+                frames = 1 if result.segmented else self._mapping.frames_per_answer
+                self._requests.answer(pair, message, frames)
 
-    def _note(self, detector: Detector, shot: Shot, graph: Graph) -> None:
+    def _note(self, shot: Shot, graph: Graph, stage_times_s: dict[str, float]) -> None:
         age_ns = self._node.get_clock().now().nanoseconds - stamp_ns(shot.stamp)
         times_s = {
-            **detector.stage_times_s,
+            **stage_times_s,
             "processing": time.monotonic() - self._began_s,
             "stamp to result": age_ns / 1e9,
         }

@@ -14,6 +14,7 @@ from articulation_perception.pipeline import Pipeline
 from articulation_perception.ros.detector import Detector, LoadDetector
 from articulation_perception.ros.health import Health, Reporter
 from articulation_perception.ros.lookout import Lookout
+from articulation_perception.ros.mapping import Mapping
 from articulation_perception.ros.outputs import Outputs
 from articulation_perception.ros.parameters import Settings, declare_settings
 from articulation_perception.ros.requests import Requests
@@ -39,6 +40,7 @@ class PerceptionNode(LifecycleNode):
         self._active = False
         self._load_failure: Exception | None = None
         self._outputs = Outputs(self)
+        self._mapping = Mapping(self, self.settings)
         self._requests = Requests(self, lambda: None if self._active else self.health().summary)
         self._reporter = Reporter(self)
         # Simulated time may stand still, and then the reason for the silence matters most.
@@ -129,7 +131,9 @@ class PerceptionNode(LifecycleNode):
 
     def _open_lookout(self) -> Lookout:
         if self.lookout is None:
-            self.lookout = Lookout(self, lambda: self.settings, self._outputs, self._requests)
+            self.lookout = Lookout(
+                self, lambda: self.settings, self._mapping, self._outputs, self._requests
+            )
         return self.lookout
 
     def _close_lookout(self) -> None:
@@ -146,6 +150,7 @@ class PerceptionNode(LifecycleNode):
             self.trigger_activate()
         if self.lookout:
             self.lookout.inputs.follow()
+        self._mapping.tick()
         health = self.health()
         self._requests.expire(lambda: health.line)
         self._reporter.report(health)

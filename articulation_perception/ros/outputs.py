@@ -1,20 +1,22 @@
 """The topics that carry results."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
 
 from rclpy.node import Node
-from rclpy.qos import QoSPolicyKind
+from rclpy.qos import DurabilityPolicy, QoSPolicyKind
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from articulation_perception.drawing.overlay import draw_overlay
+from articulation_perception.frame import Frame
 from articulation_perception.graph import Graph
 from articulation_perception.msg import JointArray, KinematicGraph
 from articulation_perception.ros.markers import MarkerPainter
-from articulation_perception.ros.messages import graph_message, image_message
-from articulation_perception.streams.framing import Shot
+from articulation_perception.ros.messages import GraphPacker, image_message
 
 _POLICIES = (
     QoSPolicyKind.RELIABILITY,
@@ -24,28 +26,51 @@ _POLICIES = (
 )
 
 
+def result_publisher(node: Node, kind: type, topic: str, depth: int) -> Any:
+    options = QoSOverridingOptions(_POLICIES)
+    return node.create_publisher(kind, topic, depth, qos_overriding_options=options)
+
+
+def is_heard(publisher: Any) -> bool:
+    """Now, or perhaps later if its messages are kept."""
+    kept = publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+    return kept or publisher.get_subscription_count() > 0
+
+
+class Result(NamedTuple):
+    header: Header
+    graph: Graph
+    frame: Frame
+    picture_header: Header
+    in_view: Callable[[], Graph]
+    """What to draw on the frame."""
+
+    @property
+    def segmented(self) -> bool:
+        return self.frame.segmentation is not None
+
+
 class Outputs:
+    """A message is made only if someone will get it."""
+
     def __init__(self, node: Node) -> None:
-        def publisher(kind: type, topic: str, depth: int) -> Any:
-            options = QoSOverridingOptions(_POLICIES)
-            return node.create_publisher(kind, topic, depth, qos_overriding_options=options)
+        self._joints = result_publisher(node, JointArray, "~/joints", 5)
+        self._graph = result_publisher(node, KinematicGraph, "~/graph", 5)
+        self._markers = result_publisher(node, MarkerArray, "~/markers", 5)
+        self._overlay = result_publisher(node, Image, "~/overlay", 1)
+        self._packer, self._painter = GraphPacker(), MarkerPainter()
 
-        self._joints = publisher(JointArray, "~/joints", 5)
-        self._graph = publisher(KinematicGraph, "~/graph", 5)
-        self._markers = publisher(MarkerArray, "~/markers", 5)
-        self._overlay = publisher(Image, "~/overlay", 1)
-        self._painter = MarkerPainter()
-
-    def publish(self, shot: Shot, found: Graph, marker_lifetime_s: float) -> KinematicGraph:
-        """`found` is in the optical frame, as the pipeline gives it."""
-        header = Header(stamp=shot.stamp, frame_id=shot.frame_id)
-        graph = shot.in_own_frame(found)
-        message = graph_message(graph, header)
-        message.segmented = segmented = shot.frame.segmentation is not None
-        self._joints.publish(JointArray(header=header, segmented=segmented, joints=message.joints))
-        self._graph.publish(message)
+    def publish(self, result: Result, lifetime_s: float) -> Callable[[], KinematicGraph]:
+        """The lifetime is the markers'. Gives the way to the graph's message."""
+        header, graph = result.header, result.graph
+        message = cache(lambda: self._packer.pack(graph, header, result.segmented))
+        if is_heard(self._joints):
+            self._joints.publish(self._packer.joint_array(message()))
+        if is_heard(self._graph):
+            self._graph.publish(message())
         if self._markers.get_subscription_count():
-            self._markers.publish(self._painter.paint(graph, header, marker_lifetime_s))
+            self._markers.publish(self._painter.paint(graph, header, lifetime_s))
         if self._overlay.get_subscription_count():
-            self._overlay.publish(image_message(draw_overlay(shot.frame, found), "rgb8", header))
+            overlay_rgb = draw_overlay(result.frame, result.in_view())
+            self._overlay.publish(image_message(overlay_rgb, "rgb8", result.picture_header))
         return message

@@ -35,6 +35,12 @@ class Settings(CameraSettings):
         0, "CPU threads for the networks. 0 lets the runtime choose.", limits=(0, 256), fixed=True
     )
     autostart: bool = setting(True, "Configure and activate without being told to.", fixed=True)
+    fixed_frame: str = setting(
+        "", "The TF frame, such as odom, in which parts are fused into a map.", fixed=True
+    )
+    map_file: str = setting(
+        "", "The map to start from, if it exists, and that ~/save_map writes.", fixed=True
+    )
     min_score: float = setting(
         float(DEFAULT_MIN_SCORE), "Parts that score less are left out.", limits=(0, 1)
     )

@@ -18,12 +18,13 @@ MAX_WAITING = 32
 MAX_TIMEOUT_S = 600.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Request:
     made_s: float
     timeout_s: float
     not_before_ns: int
     answer: Future
+    frames: int = 0
 
     def accepts(self, pair: Pair) -> bool:
         stamped_ns = stamp_ns(pair.color.header.stamp)
@@ -48,9 +49,15 @@ class Requests:
         with self._lock:
             return any(request.accepts(pair) for request in self._waiting)
 
-    def answer(self, pair: Pair, graph: KinematicGraph) -> None:
-        response = Detect.Response(success=True, graph=graph)
-        self._finish(lambda request: request.accepts(pair), lambda: response)
+    def answer(self, pair: Pair, graph: Callable[[], KinematicGraph], frames: int) -> None:
+        """Answers the requests that have now had this many frames."""
+        with self._lock:
+            for request in self._waiting:
+                request.frames += request.accepts(pair)
+        self._finish(
+            lambda request: request.accepts(pair) and request.frames >= frames,
+            lambda: Detect.Response(success=True, graph=graph()),
+        )
 
     def expire(self, cause: Callable[[], str]) -> None:
         now_s = time.monotonic()

@@ -29,7 +29,7 @@ SEARCH_M = (0.08, 0.03, 0.01, 0.0)
 """How far a point may be from its partner, beyond depth's noise, in each round."""
 POSE_SIGMA_RAD = 0.04
 MAX_POSE_SIGMAS = 4.0
-MIN_BODY_POINTS = 12
+MIN_BODY_POINTS, MAX_BODY_POINTS = 12, 250
 MIN_BODY_SHARE = 0.3
 MIN_ON_FACE_SHARE = 0.5
 MIN_TELLING_POINTS = 4
@@ -94,6 +94,8 @@ def take_anchor(
     kept &= square.any(1) if not open_m else np.isfinite(normals[:, 0])
     own = (height_m > BODY_HEIGHTS_M[0] - open_m) & (height_m < BODY_HEIGHTS_M[1])
     weights = np.where(own, 1.0, SURROUNDINGS_WEIGHT)[kept]
+    every = 1 + len(weights) // MAX_BODY_POINTS
+    kept, weights = np.flatnonzero(kept)[::every], weights[::every]
     body = points_m[kept], normals[kept] @ rotation.T, weights
     return Anchor(face, on_face_m, *body, height_sigma_m, turn_sigma_rad)
 

@@ -4,6 +4,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from articulation_perception.arrays import Array
+
 _Table = TypeVar("_Table", bound="Columns")
 
 
@@ -13,9 +15,15 @@ class Columns:
     def __len__(self) -> int:
         return len(next(iter(vars(self).values())))
 
-    def __getitem__(self: _Table, rows: Any) -> _Table:
+    def __getitem__(self: _Table, rows: slice | Array) -> _Table:
         """As in NumPy, a slice shares its memory with the table and other rows are a copy."""
-        return type(self)(*[column[rows] for column in vars(self).values()])
+        if isinstance(rows, slice):
+            return type(self)(*[column[rows] for column in vars(self).values()])
+        return self.take(rows.nonzero()[0] if rows.dtype == bool else rows)
+
+    def take(self: _Table, rows: Array, axis: int = 0) -> _Table:
+        """Several times quicker than indexing each column."""
+        return type(self)(*[column.take(rows, axis) for column in vars(self).values()])
 
     def __setitem__(self: _Table, rows: Any, other: _Table) -> None:
         for column, values in zip(vars(self).values(), vars(other).values(), strict=True):

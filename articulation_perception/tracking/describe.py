@@ -32,7 +32,7 @@ from articulation_perception.tracking.tracks import EDGES, HEIGHT, TURN, Tracks
 
 SHARED_ERROR = 0.8
 """Of the best view's error: what all views have in common, and fusing does not remove."""
-MIN_HANDLE_VOTES = 2
+MIN_HANDLE_SIGHTINGS = 2
 PINNED_SIGMA_M = 0.03
 """Of a hinge that is out of view, and was found from the motion."""
 
@@ -47,7 +47,7 @@ _TURNED_ROUND = np.array([-1.0, 1.0, -1.0])
 
 def parts_of(tracks: Tracks, opens: Opening) -> Iterator[Part]:
     faces, looks, grips, presence = tracks.faces, tracks.looks, tracks.grips, tracks.presence
-    has_handle = grips.votes >= np.minimum(MIN_HANDLE_VOTES, presence.sightings / 3)
+    has_handle = grips.sightings >= np.minimum(MIN_HANDLE_SIGHTINGS, presence.sightings / 3)
     # The front is the side with the handle, or else the one last seen.
     back = np.where(has_handle, grips.side < 0, looks.from_behind)
     rotation = np.where(back[:, None, None], faces.rotation * _TURNED_ROUND, faces.rotation)
@@ -94,15 +94,14 @@ def joints_of(tracks: Tracks, opens: Opening) -> Iterator[Joint]:
 
     cut = hinged & (faces.sight[rows, kind % 4] == Sight.CUT.value)
     axis_error_rad, origin_error_m = _errors(tracks, kind, cut)
-    size_m, (least_m, most_m) = 2 * faces.half_m, rules.PLAUSIBLE_SIDE_M
     doubts = (
         cut & ~seen,
         (side_chance < rules.MIN_SIDE_PROBABILITY) | ~sign_known & (looks.room_door <= 0.5),
         type_chance < rules.MIN_TYPE_PROBABILITY,
-        ((size_m < least_m) | (size_m > most_m)).any(1)
+        (looks.implausible > 0.5)
         | rules.too_loose(hinged & (seen | ~cut), axis_error_rad, origin_error_m),
     )
-    slide_m = rules.SLIDE_SHARE * size_m[rows, (kind == ALONG_Y) * 1]
+    slide_m = rules.SLIDE_SHARE * 2 * faces.half_m[rows, (kind == ALONG_Y) * 1]
     limit = np.maximum(np.where(kind > OUT, slide_m, _LIMITS[kind]), opens.position)
     axis, beyond_edge_m = _local_joints(tracks, opens)
     return map(
@@ -145,14 +144,18 @@ def bodies_of(
 ) -> Iterator[Body]:
     """A box behind the closed faces that have each id in `body`, square to the largest."""
     order = np.lexsort((-closed.half_m.prod(1), body))
-    ids, starts, group = np.unique(body[order], return_index=True, return_inverse=True)
+    body = body[order]
+    first = np.concatenate([[True], body[1:] != body[:-1]])
+    ids, starts, group = body[first], first.nonzero()[0], first.cumsum() - 1
     closed, reach_seen = closed[order], reach_seen[order]
     rotation, base_m = closed.rotation[starts], closed.center_m[starts]
     corners_m = (closed.points_m(_CORNERS) - base_m[group, None]) @ rotation[group]
-    low_m = np.minimum.reduceat(corners_m.min(1), starts)
-    high_m = np.maximum.reduceat(corners_m.max(1), starts)
+    low_m = np.minimum.reduceat(corners_m.reshape(-1, 3), 4 * starts)
+    high_m = np.maximum.reduceat(corners_m.reshape(-1, 3), 4 * starts)
     weight = reach_seen + 1e-3
-    high_m[:, 2] = np.bincount(group, corners_m[:, :, 2].mean(1)) / np.bincount(group)
+    high_m[:, 2] = np.bincount(group, (corners_m[:, 0, 2] + corners_m[:, 3, 2]) / 2) / np.bincount(
+        group
+    )
     high_m[:, 2] -= THICKNESS_M / 2
     depth_m = np.bincount(group, weight * reach_m[order]) / np.bincount(group, weight)
     low_m[:, 2] = high_m[:, 2] - depth_m
@@ -177,7 +180,7 @@ def _local_joints(tracks: Tracks, opens: Opening) -> tuple[Floats, Floats]:
 def _errors(tracks: Tracks, kind: Array, cut: Array) -> tuple[Floats, Floats]:
     """The bounds of axis and origin."""
     spread, faces = tracks.spread, tracks.faces
-    variance = spread.variance + (spread.astray / NINETY_PERCENT) ** 2
+    variance = spread.variance + (spread.lag / NINETY_PERCENT) ** 2
     edges = variance[:, EDGES] * (faces.sight != Sight.CUT.value)
     edge = np.where(HINGED[kind], edges[np.arange(len(kind)), kind % 4], edges.max(1))
     origin = edge + variance[:, HEIGHT] + (SHARED_ERROR * spread.best_edge_sigma_m) ** 2

@@ -18,6 +18,7 @@ ACROSS = np.array([1, 0, 1, 0])
 OPPOSITE = np.array([2, 3, 0, 1])
 
 _OUTWARD_XY = np.ascontiguousarray(OUTWARD[:, :2])
+_CROSSED = np.abs(OUTWARD)
 _EYE = np.eye(3)
 # v @ this, as (3, 3), is the matrix of the cross product with v.
 _CROSS = np.array([np.cross(_EYE, unit).ravel() for unit in _EYE])
@@ -59,7 +60,7 @@ class Faces(Columns):
     def points_m(self, shares: Floats, beyond_m: Floats | float = 0.0) -> Floats:
         """(n, k, 3), for (k, 2) shares of the half sizes, and local metres added to those."""
         local_m = shares * self.half_m[:, None] + beyond_m
-        return self.center_m[:, None] + local_m @ self.rotation[:, :, :2].transpose(0, 2, 1)
+        return self.center_m[:, None] + local_m @ self.rotation[:, :, :2].swapaxes(1, 2).copy()
 
     def moved(self, turn_rad: Floats, pivot_m: Floats, shift_m: Floats) -> "Faces":
         """Turned by local rotation vectors about local pivots, and shifted in local axes."""
@@ -86,11 +87,8 @@ class Gap(Columns):
     shared: Array
     """(n, 4), the edges that both show about equally well, so that they can be compared."""
     from_behind: Array
-
-    @property
-    def offset_m(self) -> Floats:
-        """(n, 3), the local shift that best lays the known face on the seen one."""
-        return offsets_m(self.edges_m, self.shared, self.height_m)
+    offset_m: Floats
+    """(n, 3), the local shift that best lays the known face on the seen one."""
 
 
 def gap_between(known: Faces, seen: Faces) -> Gap:
@@ -106,12 +104,13 @@ def gap_between(known: Faces, seen: Faces) -> Gap:
     sight = seen.sight[rows[:, None], order]
     shared = (sight == known.sight) & (sight > 0)
     edges_m = reach_m - known.half_m[:, ACROSS]
-    return Gap(edges_m, center_m[:, 2], turn_rad, sight, shared, from_behind)
+    offset_m = offsets_m(edges_m, shared, center_m[:, 2])
+    return Gap(edges_m, center_m[:, 2], turn_rad, sight, shared, from_behind, offset_m)
 
 
 def offsets_m(edges_m: Floats, counted: Array, height_m: Floats) -> Floats:
     """(n, 3), from how far the counted edges moved outward, and the plane."""
-    offset_m = (edges_m * counted) @ OUTWARD / np.maximum(counted @ np.abs(OUTWARD), 1)
+    offset_m = (edges_m * counted) @ OUTWARD / np.maximum(counted @ _CROSSED, 1)
     offset_m[:, 2] = height_m
     return offset_m
 

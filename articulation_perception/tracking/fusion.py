@@ -18,9 +18,9 @@ POSE_SIGMA = np.array([0.004] * 5 + [0.004] * 3)
 """What the camera's pose adds to a view's errors, in metres and radians."""
 WANDER = np.array([0.0005] * 5 + [0.0003] * 3)
 """From one sighting to the next, so that old views fade."""
-ASTRAY = np.array([0.025] * 5 + [0.06] * 3)
-PATIENCE = 4
-"""A face that this many sightings in a row put astray is there: the fixed frame has jumped."""
+ASTRAY = np.array([0.04] * 5 + [0.1] * 3)
+"""A face that sighting after sighting puts this far off is there: the fixed frame has jumped."""
+ASTRAY_GAIN, CATCH_UP = 0.25, 0.4
 MIN_HALF_M = 0.005
 OTHER_HANDLE_M = 0.06
 MAX_HANDLE_VOTES = 8
@@ -71,16 +71,14 @@ def gains(old_weight: Floats, weight: Floats | Array) -> Floats:
 def _filter(spread: Spread, innovation: Floats, sigma: Floats, measured: Array) -> Floats:
     """A Kalman step for each component, which heeds an outlier only when it keeps coming."""
     noise, squared = sigma**2 + POSE_SIGMA**2, innovation**2
-    astray = np.sign(innovation) * (squared > np.maximum(ASTRAY**2, 4 * noise))
-    astray *= spread.variance < 1
-    streak = np.where(astray * spread.streak > 0, spread.streak + astray, astray)
-    spread.streak = np.where(measured, streak, spread.streak)
-    run = np.abs(streak) * measured
-    spread.astray = np.where(run > 1, np.abs(innovation), 0.7 * spread.astray)
-    lasting = run >= PATIENCE
-    variance = spread.variance + WANDER**2 + lasting * squared / 16
+    far = np.maximum(ASTRAY, 3 * np.sqrt(noise))
+    known = measured & (spread.variance < 1)
+    spread.astray += known * ASTRAY_GAIN * (np.clip(innovation / far, -1, 1) - spread.astray)
+    lasting = np.maximum(2 * np.abs(spread.astray) - 1, 0)
+    spread.lag = np.where(known, lasting * np.abs(innovation), spread.lag)
+    variance = spread.variance + WANDER**2 + known * (CATCH_UP * spread.lag) ** 2
     # What the track's own uncertainty does not explain makes a view count for less.
-    noise += ~lasting * np.maximum(squared - 4 * variance, 0) / 4
+    noise += (1 - lasting) * np.maximum(squared - 4 * variance, 0) / 4
     gain = measured * variance / (variance + noise)
     spread.variance = (1 - gain) * variance
     return gain * innovation
@@ -93,7 +91,11 @@ def _fuse_handle(tracks: Tracks, views: Views, gap: Gap) -> None:
     x, y, _ = faces.local(views.grip).T
     shape = np.array([x_m, y_m, views.standoff_m, views.grip_length_m, x * x - y * y, 2 * x * y]).T
     side = np.where(gap.from_behind, -1.0, 1.0)
-    apart_m = np.hypot(*(shape - grips.shape)[:, :2].T)
+    # Views agree on a long bar's line, but not on where its middle is.
+    off_m = ((shape - grips.shape)[:, :2] @ (1, 1j)) * np.exp(-1j * np.arctan2(y, x))
+    half_length_m = np.maximum(shape[:, 3], grips.shape[:, 3]) / 2
+    apart_m = np.hypot(np.maximum(np.abs(off_m.real) - half_length_m, 0), off_m.imag)
+    grips.sightings += seen
     same = (apart_m < OTHER_HANDLE_M) & (side == grips.side)
     votes = np.minimum(grips.votes + seen * np.where(same, 1, -1), MAX_HANDLE_VOTES)
     replaced = votes < 0

@@ -26,6 +26,7 @@ from articulation_perception.tracking.views import Views
 MIN_TRAVEL = np.where(HINGED, np.radians(2.5), 0.01)
 PROOF_TRAVEL = np.where(HINGED, np.radians(7), 0.025)
 """From which motion overrules looks."""
+MAX_UNPROVEN_STEP = np.where(HINGED, np.radians(20), 0.1)
 SAMPLE_EVERY = np.where(HINGED, np.radians(8), 0.04)
 
 MIN_SIGMAS, PROOF_SIGMAS = np.where(HINGED, 1.5, 2.5), 4.0
@@ -99,7 +100,13 @@ def follow(track: Tracks, view: Views, setting: Setting) -> bool:
     moved = _has_moved(best, fits, found, survey)
     proof = max(PROOF_TRAVEL[best], PROOF_SIGMAS * fits.sigma[best])
     proven = moved and clear and abs(fits.travel[best]) > proof
-    confirmed = proven and motions.suspected_kind[0] == best
+    looked = track.looks.kind_logits[0].argmax()
+    if motions.suspected_kind[0] != best:
+        motions.suspected_travel[0], proven = fits.travel[best], False
+    # A board held before a door looks like a drawer, but is not seen on its way there.
+    progress = abs(fits.travel[best] - motions.suspected_travel[0])
+    under_way = progress > max(MIN_TRAVEL[best], 2 * fits.sigma[best])
+    confirmed = proven and (under_way or best == looked or (HINGED[best] and HINGED[looked]))
     motions.suspected_kind[0] = best if moved else -1
     motions.watch[0] = max(motions.watch[0] - 1, moved and not motions.seen[0])
 
@@ -119,7 +126,8 @@ def follow(track: Tracks, view: Views, setting: Setting) -> bool:
         _move(track, rest, fits.travel[kind], fits.sigma[kind])
         return True
     # Until it is proven, only the motion that its looks promise is followed.
-    as_promised = moved and best == track.looks.kind_logits[0].argmax()
+    as_promised = moved and best == looked
+    as_promised &= abs(fits.travel[best] - motions.travel[0]) < MAX_UNPROVEN_STEP[best]
     motions.kind[0], motions.axis[0] = best, AXES[best]
     _move(track, rest, fits.travel[best] * as_promised, fits.sigma[best] * as_promised)
     return moved

@@ -1,5 +1,7 @@
 """The map of parts in a fixed frame, and what one frame does to it."""
 
+import copy
+
 import numpy as np
 
 from articulation_perception.arrays import Array
@@ -39,24 +41,30 @@ BETTER_VIEW = 0.7
 SAME_EDGE_M = 0.1
 
 
-def no_tracks() -> Tracks:
-    shapes = ((0, 3), (0, 3, 3), (0, 2))
-    return new_tracks(Faces(*map(np.empty, shapes), np.empty((0, 4), int)))
-
-
 class PartMap:
     def __init__(self, ids: Ids, tracks: Tracks) -> None:
         self.tracks, self._ids = tracks, ids
         self._frame = 0
         self._shift_m = np.zeros(3)
-        self._described: dict[int, tuple[Part, Joint]] = {}
+        self._parts: dict[int, Part] = {}
+        self._joints: dict[int, Joint] = {}
         self._bodies: dict[int, Body] = {}
         self._describe(np.flatnonzero(tracks.presence.shown))
 
     def graph(self) -> Graph:
-        pairs = sorted(self._described.values(), key=lambda pair: -pair[0].score)
-        parts, joints = zip(*pairs, strict=True) if pairs else ((), ())
-        return Graph(parts, joints, tuple(self._bodies.values()))
+        presence = self.tracks.presence
+        order = self.tracks.looks.score.argsort(kind="stable")[::-1]
+        ids = presence.id[order[presence.shown[order]]].tolist()
+        parts, joints = map(self._parts.__getitem__, ids), map(self._joints.__getitem__, ids)
+        return Graph(tuple(parts), tuple(joints), tuple(self._bodies.values()))
+
+    def start_at(self, time_ns: int) -> None:
+        """A loaded map's times may be of another clock. Its parts must not pass for fresh."""
+        presence = self.tracks.presence
+        presence.last_frame[:] = 0
+        later = presence.last_seen_ns >= time_ns
+        presence.last_seen_ns[later] = 0
+        self._describe(np.flatnonzero(later & presence.shown))
 
     def forget(self, ids: list[int]) -> None:
         presence = self.tracks.presence
@@ -210,7 +218,7 @@ class PartMap:
         on_trial_since = self._frame - presence.last_frame
         stale = (presence.id == 0) & ((presence.evidence <= 0) | (on_trial_since > TRIAL_FRAMES))
         if (excess := len(stale) - MAX_PARTS) > 0:
-            stale[np.lexsort((presence.last_frame, presence.shown, ~stale))[:excess]] = True
+            stale[np.lexsort((presence.last_frame, ~stale))[:excess]] = True
         if stale.any():
             self._remove(stale)
 
@@ -224,7 +232,7 @@ class PartMap:
         presence = self.tracks.presence
         presence.shown[which] = False
         for number, body in zip(presence.id[which], presence.body[which], strict=True):
-            self._described.pop(number, None)
+            del self._parts[number], self._joints[number]
             self._bodies.pop(body, None)
         self._describe_bodies(presence.body[which])
 
@@ -232,17 +240,16 @@ class PartMap:
         if not len(rows):
             return
         tracks = self.tracks[rows]
-        opens = opening(tracks)
-        pairs = zip(
-            describe.parts_of(tracks, opens), describe.joints_of(tracks, opens), strict=True
-        )
-        self._described.update(zip(tracks.presence.id.tolist(), pairs, strict=True))
+        opens, ids = opening(tracks), tracks.presence.id.tolist()
+        self._parts.update(zip(ids, describe.parts_of(tracks, opens), strict=True))
+        self._joints.update(zip(ids, describe.joints_of(tracks, opens), strict=True))
         self.tracks.closed[rows] = describe.closed_faces(tracks, opens)
         self._describe_bodies(tracks.presence.body)
 
     def _describe_bodies(self, ids: Array) -> None:
         presence, looks = self.tracks.presence, self.tracks.looks
-        rows = np.flatnonzero((presence.body[:, None] == np.unique(ids)).any(1) & presence.shown)
+        of_these = (np.array([*set(ids.tolist())])[:, None] == presence.body).any(0)
+        rows = (of_these & presence.shown).nonzero()[0]
         if len(rows):
             reach = looks.reach_m[rows], looks.reach_weight[rows] > 0.5
             bodies = describe.bodies_of(
@@ -254,7 +261,7 @@ class PartMap:
 def _anchor(track: Tracks, view: Views, viewpoint: Viewpoint) -> None:
     sigmas = float(view.height_sigma_m[0]), float(view.turn_sigma_rad[0])
     open_m = float(view.position[0] * (track.faces.half_m.max() if view.hinged[0] else 1))
-    track.anchor[0] = take_anchor(view.faces[[0]], viewpoint, *sigmas, open_m)
+    track.anchor[0] = take_anchor(copy.deepcopy(view.faces), viewpoint, *sigmas, open_m)
     track.spread.anchor_sigma_rad[0] = sigmas[1]
     track.motions.unchecked[0] = 0
 

@@ -2,22 +2,29 @@
 
 import copy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from articulation_perception.arrays import Floats
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
+from articulation_perception.geometry.vectors import cross
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt
 from articulation_perception.streams.axes import rotated
 from articulation_perception.tracking.carrying import Carrier
 from articulation_perception.tracking.ids import Ids, renamed
-from articulation_perception.tracking.part_map import PartMap, no_tracks
+from articulation_perception.tracking.map_file import SavedMap, read_map, write_map
+from articulation_perception.tracking.part_map import PartMap
+from articulation_perception.tracking.tracks import no_tracks
 from articulation_perception.tracking.viewpoint import Viewpoint
 from articulation_perception.tracking.views import views_of
 
 JUMP_BACK_NS = 500_000_000
+MAX_STRETCH = 0.02
+
+_IDENTITY = np.eye(3)
 
 
 class Tracker:
@@ -31,7 +38,6 @@ class Tracker:
         self._ids = Ids()
         self._loaded = no_tracks()
         self._found, self._names = Graph(), dict[int, int]()
-        self._time_ns: int | None = None
         self._start()
 
     @property
@@ -60,6 +66,8 @@ class Tracker:
             return rotated(self._found, viewpoint.R_fixed_camera, viewpoint.eye_m)
         if self._time_ns is not None and time_ns < self._time_ns - JUMP_BACK_NS:
             self._start()
+        if self._time_ns is None:
+            self._map.start_at(time_ns)
         self._time_ns = time_ns
         if not self.fixed_frame:
             names = self._carrier.update(views_of(found, viewpoint))
@@ -78,7 +86,27 @@ class Tracker:
         self._loaded = no_tracks()
         self._start()
 
+    def save(self, path: Path | str) -> None:
+        """Writes the whole map, or leaves the file as it was."""
+        if not self.fixed_frame:
+            raise InputError("there is no map without a fixed frame")
+        tracks = self._map.tracks
+        named = tracks[tracks.presence.id > 0]
+        write_map(Path(path), SavedMap(self.fixed_frame, self._ids.last, named))
+
+    def load(self, path: Path | str) -> None:
+        """Takes a saved map in place of its own. A bad file changes nothing."""
+        saved = read_map(Path(path))
+        if saved.fixed_frame != self.fixed_frame:
+            raise InputError(
+                f"{path}: the map is in the frame {saved.fixed_frame!r:.80}, "
+                f"not in {self.fixed_frame!r}"
+            )
+        self._loaded, self._ids.last = saved.tracks, max(self._ids.last, saved.last_id)
+        self._start()
+
     def _start(self) -> None:
+        self._time_ns: int | None = None
         self._carrier = Carrier(self._ids)
         self._map = PartMap(self._ids, copy.deepcopy(self._loaded))
 
@@ -86,14 +114,15 @@ class Tracker:
         if T_fixed_camera is None:
             if self.fixed_frame:
                 raise InputError(f"the camera's pose in {self.fixed_frame!r} is needed")
-            return np.eye(3), np.zeros(3)
+            return _IDENTITY, np.zeros(3)
         if not self.fixed_frame:
             raise InputError("a pose was given, but the tracker has no fixed frame")
         pose = np.array(T_fixed_camera, float)
         if pose.shape != (4, 4) or not np.isfinite(pose).all():
             raise InputError("the camera's pose must be a 4x4 matrix of finite numbers")
-        # Poses that were written with a few digits are not quite rigid, and fusing would add it up.
-        u, stretch, vt = np.linalg.svd(pose[:3, :3])
-        if np.abs(stretch - 1).max() > 0.02 or np.linalg.det(u @ vt) < 0:
+        rotation, (x, y, z) = pose[:3, :3], pose[:3, :3]
+        stretch = rotation.T @ rotation - _IDENTITY
+        if np.abs(stretch).max() > MAX_STRETCH or cross(x, y) @ z < 0:
             raise InputError("the camera's pose is not a rotation and a shift")
-        return u @ vt, pose[:3, 3]
+        # Poses that were written with a few digits are not quite rigid, and fusing would add it up.
+        return rotation @ (_IDENTITY - stretch / 2 + 3 / 8 * stretch @ stretch), pose[:3, 3]

@@ -1,6 +1,6 @@
 """All that the map knows of its parts: a row each."""
 
-# ruff: noqa: RUF009 (`_column` gives a field, and no shared default)
+# ruff: noqa: RUF009 (the calls give fields, not shared defaults)
 
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -16,8 +16,13 @@ from articulation_perception.tracking.kinds import KINDS, travelled
 EDGES, HEIGHT, TURN = slice(0, 4), 4, slice(5, 8)
 
 
-def _column(*shape: int, start: Any = 0.0) -> Any:
-    return field(metadata={"shape": shape, "start": start})
+def _column(*shape: int, start: Any = 0.0, least: float = 0, most: float = 1e12) -> Any:
+    """The limits are for checking a file."""
+    return field(metadata={"shape": shape, "start": start, "limits": (least, most)})
+
+
+def _signed(*shape: int, most: float = 1e3) -> Any:
+    return _column(*shape, least=-most, most=most)
 
 
 @dataclass(eq=False)
@@ -29,19 +34,19 @@ class Presence(Columns):
     evidence: Floats = _column()
     """Sightings add to it, and looking in vain takes from it."""
     sightings: Array = _column(start=0)
-    last_seen_ns: Array = _column(start=0)
+    last_seen_ns: Array = _column(start=0, least=-(2**62), most=2**62)
     last_frame: Array = _column(start=0)
-    outline_px: Floats = _column(4, 2)
+    outline_px: Floats = _signed(4, 2, most=1e12)
     bounds_px: Floats = _column(4)
 
 
 @dataclass(eq=False)
 class Spread(Columns):
     variance: Floats = _column(8, start=1e6)
-    streak: Floats = _column(8)
-    """For how many sightings it has been seen well above its value, or if negative, below."""
-    astray: Floats = _column(8)
-    """By how much, lately."""
+    astray: Floats = _signed(8, most=1)
+    """Near 1 if the latest sightings all put it far above its value, and near -1 if below."""
+    lag: Floats = _column(8)
+    """How far it may be behind them."""
     best_edge_sigma_m: Floats = _column(start=1e3)
     best_turn_sigma_rad: Floats = _column(start=1e3)
     anchor_sigma_rad: Floats = _column(start=1e3)
@@ -56,10 +61,11 @@ class Looks(Columns):
     classes: Floats = _column(3)
     room_door: Floats = _column()
     swing_known: Floats = _column()
+    implausible: Floats = _column()
     from_behind: Array = _column(start=False)
     kind_weight: Floats = _column()
-    kind_logits: Floats = _column(len(KINDS))
-    lean: Floats = _column(3)
+    kind_logits: Floats = _signed(len(KINDS), most=50)
+    lean: Floats = _signed(3, most=50)
     """The local axis, times the log odds of its sign."""
     open_weight: Floats = _column()
     open_share: Floats = _column()
@@ -73,32 +79,36 @@ class Looks(Columns):
 
 @dataclass(eq=False)
 class Grips(Columns):
+    sightings: Floats = _column()
+    """Of any handle on the part."""
     votes: Floats = _column()
     """Sightings of this handle, less those of another one."""
     weight: Floats = _column()
-    side: Floats = _column(start=1.0)
+    side: Floats = _column(start=1.0, least=-1, most=1)
     """1 on the face's front, -1 on its back."""
-    shape: Floats = _column(6)
+    shape: Floats = _signed(6)
     """Local x and y, standoff, length, and the cosine and sine of twice its angle."""
 
 
 @dataclass(eq=False)
 class Motions(Columns):
     seen: Array = _column(start=False)
-    kind: Array = _column(start=0)
-    axis: Floats = _column(3)
+    kind: Array = _column(start=0, most=KINDS[-1])
+    axis: Floats = _signed(3, most=1.001)
     """Local, and near that of the kind."""
-    beyond_edge_m: Floats = _column()
+    beyond_edge_m: Floats = _signed()
     """Where the hinge is."""
-    travel: Floats = _column()
+    travel: Floats = _signed()
     """Since the anchor was taken."""
     travel_sigma: Floats = _column()
-    extremes: Floats = _column(2)
+    extremes: Floats = _signed(2)
     """The least and the most travel."""
-    suspected_kind: Array = _column(start=-1)
+    suspected_kind: Array = _column(start=-1, least=-1, most=KINDS[-1])
+    suspected_travel: Floats = _signed()
+    """When that kind was first suspected."""
     watch: Array = _column(start=0)
     """For how many more sightings it is checked, whether or not it seems to move."""
-    unchecked: Floats = _column(5)
+    unchecked: Floats = _signed(5, most=1e12)
     """How far the face has been shifted and tilted to follow its sightings since the last check."""
 
 
@@ -130,3 +140,8 @@ def new_tracks(faces: Faces) -> Tracks:
 
     tables = map(blank, (Presence, Spread, Looks, Grips, Motions))
     return Tracks(faces, faces[np.arange(len(faces))], *tables, np.full(len(faces), None))
+
+
+def no_tracks() -> Tracks:
+    shapes = ((0, 3), (0, 3, 3), (0, 2))
+    return new_tracks(Faces(*map(np.empty, shapes), np.empty((0, 4), int)))

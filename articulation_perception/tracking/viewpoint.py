@@ -10,29 +10,34 @@ from articulation_perception.geometry.plane import MAX_DEPTH_M, MIN_DEPTH_M, SEN
 from articulation_perception.tracking.faces import Faces
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Viewpoint:
     frame: Frame
     R_fixed_camera: Floats
     eye_m: Floats
 
-    def pixels(self, points_m: Floats) -> tuple[tuple[Floats, Floats], Floats, Array]:
-        """For points (..., 3): rows and columns, depths, and whether the picture holds them."""
-        camera, in_camera_m = self.frame.camera, (points_m - self.eye_m) @ self.R_fixed_camera
-        x_m, y_m, z_m = in_camera_m[..., 0], in_camera_m[..., 1], in_camera_m[..., 2]
-        depth_m = np.maximum(z_m, MIN_DEPTH_M)
-        column = x_m / depth_m * camera.fx + (camera.cx + 0.5)
-        row = y_m / depth_m * camera.fy + (camera.cy + 0.5)
-        inside = (z_m > MIN_DEPTH_M) & (column >= 0) & (column < camera.width)
-        inside &= (row >= 0) & (row < camera.height)
-        return (row * inside, column * inside), depth_m, inside
+    def __post_init__(self) -> None:
+        camera = self.frame.camera
+        # To pixels that are counted from the picture's corner, times depth.
+        lens = [[camera.fx, 0, camera.cx + 0.5], [0, camera.fy, camera.cy + 0.5], [0, 0, 1]]
+        self._projection = np.array(lens) @ self.R_fixed_camera.T
+
+    def pixels(self, points_m: Floats) -> tuple[Array, Floats, Array]:
+        """For points (..., 3), flattened: columns and rows, depths, and which are in view."""
+        camera = self.frame.camera
+        projected = self._projection @ (points_m - self.eye_m).reshape(-1, 3).T
+        depth_m = np.maximum(projected[2], MIN_DEPTH_M)
+        pixels = projected[:2] / depth_m
+        within = (pixels >= 0) & (pixels < [[camera.width], [camera.height]])
+        inside = within[0] & within[1] & (depth_m > MIN_DEPTH_M)
+        return np.where(inside, pixels, 0).astype(np.intp), depth_m, inside
 
     def depth_ratios(self, points_m: Floats) -> Floats:
         """The depth measured along each point's ray, over the point's own. NaN if there is none."""
-        (row, column), depth_m, inside = self.pixels(points_m)
-        measured_m = self.frame.depth_m[row.astype(int), column.astype(int)]
+        (column, row), depth_m, inside = self.pixels(points_m)
+        measured_m = self.frame.depth_m[row, column]
         valid = inside & (measured_m > MIN_DEPTH_M) & (measured_m < MAX_DEPTH_M)
-        return np.where(valid, measured_m / depth_m, np.nan)
+        return np.where(valid, measured_m / depth_m, np.nan).reshape(points_m.shape[:-1])
 
     def surface_m(self, points_m: Floats) -> Floats:
         """What depth shows along the rays through the points; NaN where it shows nothing."""

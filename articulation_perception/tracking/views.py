@@ -7,7 +7,7 @@ import numpy as np
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.contract import CLASSES
 from articulation_perception.geometry.bounds import NINETY_PERCENT
-from articulation_perception.geometry.joints import MIN_SIDE_PROBABILITY
+from articulation_perception.geometry.joints import MIN_SIDE_PROBABILITY, too_loose
 from articulation_perception.geometry.outline import edges_out_of_view
 from articulation_perception.geometry.vectors import length
 from articulation_perception.graph import Graph
@@ -59,6 +59,8 @@ class Views(Columns):
     type_probability: Floats
     side_probability: Floats
     swing_known: Floats
+    implausible: Floats
+    """It is called imprecise whatever its errors, as when depth is in another unit."""
     position: Floats
     position_error: Floats
     grip_length_m: Floats
@@ -74,7 +76,7 @@ def views_of(graph: Graph, viewpoint: Viewpoint) -> Views:
     body_of = {body.id: body for body in bodies}
     vectors = np.array([_vectors(*pair) for pair in pairs]).reshape(-1, 6, 3)
     numbers = np.array([_numbers(*pair, body_of[pair[1].parent]) for pair in pairs])
-    axis_error_rad, origin_error_m, *rest = numbers.reshape(-1, 15).T
+    axis_error_rad, origin_error_m, *rest = numbers.reshape(-1, 16).T
     rotation = np.array([part.box.rotation for part in graph.parts]).reshape(-1, 3, 3)
     distance_m, half_m = length(vectors[:, 0]), vectors[:, 5, :2] / 2
     placed = vectors[:, :5] @ viewpoint.R_fixed_camera.T
@@ -118,6 +120,7 @@ def _numbers(part: Part, joint: Joint, body: Body) -> tuple[float, ...]:
         joint.side_probability,
     )
     origin_error_m, handle = joint.origin_error_m, part.handle
+    hinged, implausible = joint.type is JointType.REVOLUTE, False
     for doubt in joint.doubts:
         if doubt is Doubt.TYPE_UNCLEAR:
             type_probability = min(type_probability, DOUBTED_PROBABILITY)
@@ -125,16 +128,19 @@ def _numbers(part: Part, joint: Joint, body: Body) -> tuple[float, ...]:
             side_probability = DOUBTED_PROBABILITY
         elif doubt is Doubt.HINGE_OUT_OF_VIEW:
             origin_error_m = 0.0
+        elif doubt is Doubt.IMPRECISE:
+            implausible = not too_loose(hinged, joint.axis_error_rad, origin_error_m)
     return (
         joint.axis_error_rad,
         origin_error_m,
         part.score,
         CLASSES.index(part.part_class),
         part.room_door,
-        joint.type is JointType.REVOLUTE,
+        hinged,
         type_probability,
         side_probability,
         joint.swing_known,
+        implausible,
         joint.position,
         joint.position_error,
         handle.length_m if handle else 0.0,

@@ -1,0 +1,370 @@
+"""The tracker, before a simulated wall of doors and drawers."""
+
+import json
+import math
+import pickle
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from articulation_perception.contract import Opens
+from articulation_perception.errors import InputError
+from articulation_perception.evaluation.consistency import Consistency
+from articulation_perception.evaluation.wall import Front, Wall, cabinets, facing
+from articulation_perception.io.report import graph_record
+from articulation_perception.joint import Doubt, JointType
+from articulation_perception.part import Box
+from articulation_perception.segmentation import Segmentation
+from articulation_perception.streams.axes import rotated
+from articulation_perception.tracking import part_map
+from articulation_perception.tracking.tracker import Tracker
+
+HOME = facing(0.25, 0, 1.7)
+TENTH_NS = 100_000_000
+
+
+class Robot:
+    """It believes itself to be `T_believed_world` away from where it is."""
+
+    def __init__(self, fronts, fixed_frame="odom", T_believed_world=None):
+        self.wall, self.tracker = Wall(fronts), Tracker(fixed_frame)
+        self.T_believed_world = np.eye(4) if T_believed_world is None else T_believed_world
+        self.time_ns = 100 * TENTH_NS
+
+    def look(self, frames=1, pose=HOME, believed=None, edit=lambda found: found):
+        believed = self.T_believed_world @ (pose if believed is None else believed)
+        for _ in range(frames):
+            self.time_ns += TENTH_NS
+            self.found, self.frame = self.wall.look(pose)
+            self.graph = self.tracker.update(
+                edit(self.found),
+                self.frame,
+                self.time_ns,
+                believed if self.tracker.fixed_frame else None,
+            )
+        return self.graph
+
+    def of(self, front):
+        """The part nearest to where the front stands, and its joint."""
+        true_m = self.T_believed_world[:3] @ (*front.box().center_m, 1)
+        pairs = zip(self.graph.parts, self.graph.joints, strict=True)
+        return min(pairs, key=lambda pair: math.dist(pair[0].box.center_m, true_m))
+
+    def ids(self):
+        return [self.of(front)[0].id for front in self.wall.fronts]
+
+    def opening(self):
+        return [j.child for j in self.graph.joints if j.position > 0 or j.motion_seen]
+
+
+def door(opens=Opens.LEFT, looks=None):
+    return Front((0.25, 0), (0.45, 0.5), opens, looks=looks)
+
+
+def edited(**changes):
+    return lambda found: replace(found, joints=tuple(replace(j, **changes) for j in found.joints))
+
+
+def anywhere(seed):
+    rng, pose = np.random.default_rng(seed), np.eye(4)
+    pose[:3, :3], pose[:3, 3] = cv2.Rodrigues(rng.normal(size=3))[0], rng.normal(size=3) * 1e5
+    return pose
+
+
+def test_ids_outlast_hiding_and_looking_away_and_parts_share_their_body():
+    robot = Robot(cabinets(8))
+    robot.look(3)
+    ids = robot.ids()
+    assert len({*ids, *(body.id for body in robot.graph.bodies)}) == 9
+    assert len(robot.look(40, facing(0.25, 0, 1.7, yaw_rad=1.5)).parts) == 8
+    robot.wall.obstacles = [Box(np.array([0.25, 0, 0.5]), np.eye(3), np.array([2, 2, 0.02]))]
+    assert len(robot.look(40, edit=lambda found: type(found)()).parts) == 8
+    assert robot.graph.parts[0].last_seen_ns == 103 * TENTH_NS
+    robot.wall.obstacles = []
+    robot.look(1, facing(0.5, 0.1, 2.2, yaw_rad=0.1))
+    assert robot.ids() == ids
+    assert {part.last_seen_ns for part in robot.graph.parts} == {robot.time_ns}
+    np.testing.assert_allclose(robot.graph.bodies[0].box.size_m[:2], (0.96, 1.05), atol=0.03)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_fusing_beats_single_views_in_any_fixed_frame(seed):
+    robot, errors_m = Robot(cabinets(8), T_believed_world=anywhere(seed)), []
+    true_m = np.array([front.box().center_m for front in robot.wall.fronts])
+    for x_m in np.linspace(0, 0.5, 25):
+        pose = facing(x_m, 0, 1.8)
+        robot.look(1, pose)
+        single = rotated(robot.found, pose[:3, :3], pose[:3, 3])
+        errors_m.append([part.box.center_m for part in single.parts] - true_m)
+    back = np.linalg.inv(robot.T_believed_world)[:3]
+    fused_m = [back @ (*robot.of(front)[0].box.center_m, 1) for front in robot.wall.fronts]
+    assert np.std(fused_m - true_m) < 0.4 * np.std(errors_m)
+    assert all(joint.actionable for joint in robot.graph.joints)
+
+
+def test_a_precise_view_outweighs_rough_ones():
+    robot = Robot([door()])
+    robot.look(6, believed=facing(0.28, 0, 1.7), edit=edited(origin_error_m=0.09))
+    robot.look(2)
+    assert robot.graph.parts[0].box.center_m[0] == pytest.approx(0.25, abs=0.008)
+
+
+def test_a_false_detection_never_appears_and_a_part_that_is_gone_is_dropped_but_keeps_its_id():
+    robot = Robot([real := door(), ghost := Front((0.8, 0.3), (0.3, 0.2), Opens.OUT)])
+    for index in range(40):
+        ghost.detected = index % 8 == 0
+        assert len(robot.look().parts) == (index >= 2)
+    number = robot.graph.parts[0].id
+    real.detected, real.opens, real.position = False, Opens.SLIDE, 5.0
+    assert robot.look(4).parts
+    assert not robot.look(4).parts
+    assert not robot.graph.bodies
+    real.detected, real.opens, real.position = True, Opens.LEFT, 0.0
+    assert [part.id for part in robot.look(3).parts] == [number]
+
+
+@pytest.mark.parametrize("count", [1, 8])
+@pytest.mark.parametrize("axis", range(3))
+def test_an_odometry_jump_opens_nothing_and_the_map_follows_it(count, axis):
+    robot = Robot(cabinets(9)[1 : count + 1])
+    robot.look(10)
+    ids = robot.ids()
+    robot.T_believed_world[axis, 3] = 0.05
+    for _ in range(14):
+        robot.look()
+        assert not robot.opening()
+    assert robot.ids() == ids
+    part, _ = robot.of(front := robot.wall.fronts[0])
+    moved_m = part.box.center_m - front.box().center_m
+    np.testing.assert_allclose(moved_m, robot.T_believed_world[:3, 3], atol=0.012)
+
+
+def test_late_poses_open_nothing():
+    def pose(time_s):
+        return facing(0.25, 0, 1.9 + 0.2 * math.sin(4 * time_s), 0.2 * math.sin(7 * time_s))
+
+    robot = Robot(cabinets(8))
+    for time_s in np.arange(0, 4, 0.1):
+        robot.look(1, pose(time_s), believed=pose(time_s - 0.03))
+        assert not robot.opening()
+    assert len(robot.graph.parts) == 8
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_an_arm_over_half_a_door_neither_opens_it_nor_moves_its_hinge(side):
+    robot = Robot([door()])
+    before = robot.look(5).joints[0]
+    arm_m = np.array([0.25 + 0.11 * side, 0, 0.15])
+    robot.wall.obstacles = [Box(arm_m, np.eye(3), np.array([0.2, 0.9, 0.02]))]
+    robot.wall.fronts = [Front((0.25 - 0.1125 * side, 0), (0.225, 0.5), Opens.LEFT)]
+    (after,) = robot.look(30).joints
+    assert not robot.opening()
+    assert after.child == before.child
+    np.testing.assert_allclose(after.origin_m, before.origin_m, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("opens", "looks"),
+    [
+        (Opens.LEFT, None),
+        (Opens.BOTTOM, None),
+        (Opens.OUT, None),
+        (Opens.LEFT, Opens.RIGHT),
+        (Opens.TOP, Opens.OUT),
+        (Opens.OUT, Opens.BOTTOM),
+    ],
+)
+def test_motion_is_followed_there_and_back_and_overrules_looks(opens, looks):
+    hinged = opens < Opens.OUT
+    step, within = (math.radians(4), math.radians(3)) if hinged else (0.015, 0.01)
+    robot = Robot([front := door(opens, looks)], T_believed_world=anywhere(opens))
+    number = robot.look(5, pose := facing(0.45, 0.1, 1.7)).parts[0].id
+    true = rotated(*Wall([door(opens)]).look(pose)[:1], (robot.T_believed_world @ pose)[:3, :3])
+    for index, steps in enumerate([*range(1, 13), *range(11, -1, -1)]):
+        front.position = steps * step
+        (joint,) = robot.look(1, pose).joints
+        assert joint.child == number
+        if looks is None or index >= 4:
+            assert joint.position == pytest.approx(front.position, abs=within)
+        if index >= 4:
+            assert (joint.motion_seen, joint.actionable) == (True, True)
+            assert joint.type is (JointType.REVOLUTE if hinged else JointType.PRISMATIC)
+            assert joint.axis @ true.joints[0].axis > math.cos(within if hinged else 0.05)
+    assert (robot.graph.parts[0].class_name == "drawer") == (not hinged)
+
+
+def test_a_door_that_opens_away_turns_its_axis_round():
+    robot = Robot([front := door()])
+    before = robot.look(4, edit=edited(swing_known=False)).joints[0]
+    for front.position in np.radians(-np.arange(4, 37, 4)):
+        (after,) = robot.look(edit=edited(swing_known=False)).joints
+    assert (before.swing_known, after.swing_known) == (False, True)
+    assert after.axis @ before.axis < -0.99
+    assert after.position == pytest.approx(math.radians(36), abs=0.05)
+
+
+def test_a_drawer_that_creeps_is_noticed_and_its_neighbours_stay_shut():
+    robot = Robot(cabinets(8))
+    robot.look(5)
+    for robot.wall.fronts[2].position in np.arange(0.001, 0.06, 0.001):
+        robot.look()
+    part, joint = robot.of(robot.wall.fronts[2])
+    assert robot.opening() == [part.id]
+    assert joint.position == pytest.approx(0.059, abs=0.01)
+
+
+@pytest.mark.parametrize(("opens", "position"), [(Opens.RIGHT, 1.0), (Opens.OUT, 0.3)])
+def test_a_saved_map_knows_a_part_that_was_opened_meanwhile(opens, position, tmp_path):
+    first = Robot([front := door(opens), Front((-0.3, 0), (0.4, 0.5), Opens.LEFT)])
+    first.look(5)
+    first.tracker.save(tmp_path / "map.json")
+    second = Robot(first.wall.fronts)
+    second.tracker.load(tmp_path / "map.json")
+    assert graph_record(second.tracker.map) == graph_record(first.graph)
+    ids, front.position = first.ids(), position
+    assert len(second.look(4).parts) == 2
+    assert second.ids() == ids
+    assert second.of(front)[1].position == pytest.approx(position, rel=0.04)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda saved: saved.update(format=2), "format 2; this version reads format 1"),
+        (lambda saved: saved.update(fixed_frame="map"), "in the frame 'map', not in 'odom'"),
+        (lambda saved: saved.pop("kind"), "not a map"),
+        (lambda saved: saved["parts"].append(saved["parts"][0]), "an id of its own"),
+        (lambda saved: saved["parts"][0].pop("anchor"), "lacks 'anchor'"),
+        (lambda saved: saved["parts"][0]["motions"].update(kind=9), "kind must be from 0 to 6"),
+        (lambda saved: saved["parts"][0]["face"].update(half_m=[1, math.nan]), "half_m must be"),
+        (lambda saved: saved["parts"][0]["face"].update(rotation=[0] * 9), "rotation is not one"),
+    ],
+)
+def test_a_bad_map_is_named_and_changes_nothing(damage, message, tmp_path):
+    robot, file = Robot([door()]), tmp_path / "map.json"
+    robot.look(3)
+    robot.tracker.save(file)
+    damage(saved := json.loads(file.read_text()))
+    file.write_text(json.dumps(saved))
+    with pytest.raises(InputError, match=f"map.json: .*{message}"):
+        robot.tracker.load(file)
+    assert robot.tracker.map.parts == robot.graph.parts
+
+
+def test_a_map_of_the_first_format_opens_whole():
+    tracker = Tracker("odom")
+    tracker.load(__file__.replace("test_tracking.py", "map_format_1.json"))
+    (part,), (joint,) = tracker.map.parts, tracker.map.joints
+    assert (part.id, joint.parent, joint.actionable, joint.motion_seen) == (1, 2, True, True)
+    assert joint.position == pytest.approx(0.4, abs=0.02)
+    np.testing.assert_allclose(joint.origin_m, (0.025, 0, 0), atol=0.01)
+    assert part.handle.length_m == pytest.approx(0.1)
+
+
+def test_when_time_jumps_back_only_the_loaded_map_remains(tmp_path):
+    robot = Robot([door()])
+    loaded = robot.look(3).parts[0].id
+    robot.tracker.save(tmp_path / "map.json")
+    robot.tracker.load(tmp_path / "map.json")
+    robot.wall.fronts[0].detected = False
+    robot.wall.fronts.append(Front((-0.3, 0), (0.4, 0.5), Opens.LEFT))
+    before = {part.id for part in robot.look(3).parts}
+    robot.time_ns = 0
+    assert [(part.id, part.last_seen_ns) for part in robot.look().parts] == [(loaded, 0)]
+    assert {part.id for part in robot.look(2).parts} & before == {loaded}
+
+
+def test_views_that_disagree_leave_a_doubt_and_sure_ones_lift_it():
+    robot = Robot([front := door()])
+    unsure = edited(side_probability=0.6, doubts=(Doubt.SIDE_UNCLEAR,))
+    assert robot.look(10, edit=unsure).joints[0].doubts == (Doubt.SIDE_UNCLEAR,)
+    assert robot.look(4).joints[0].actionable
+    front.looks = Opens.RIGHT
+    assert robot.look(4).joints[0].doubts == (Doubt.SIDE_UNCLEAR,)
+
+
+def test_fusing_does_not_lift_a_doubt_of_the_scale():
+    (joint,) = Robot([door()]).look(9, edit=edited(doubts=(Doubt.IMPRECISE,))).joints
+    assert joint.doubts == (Doubt.IMPRECISE,)
+
+
+def test_of_two_handles_one_is_kept_and_never_their_mean():
+    def other_handle(found):
+        (part,) = found.parts
+        handle = replace(part.handle, position_m=part.handle.position_m + np.array([0, 0.15, 0]))
+        return replace(found, parts=(replace(part, handle=handle),))
+
+    robot = Robot([door()])
+    robot.look(1, edit=other_handle)
+    for _ in range(4):
+        robot.look(2)
+        (part,) = robot.look(1, edit=other_handle).parts
+    np.testing.assert_allclose(part.handle.position_m, (0.43, 0, 0.03), atol=0.01)
+
+
+def test_the_picture_may_be_turned_between_views():
+    def from_another_corner(found):
+        (part,) = found.parts
+        rotation = part.box.rotation[:, [1, 0, 2]] * (1, -1, 1)
+        box = Box(part.box.center_m, rotation, part.box.size_m[[1, 0, 2]])
+        return replace(found, parts=(replace(part, box=box),))
+
+    robot = Robot([Front((0.25, 0), (0.3, 0.7), Opens.LEFT)])
+    before = robot.look(3).joints[0]
+    (after,) = robot.look(20, edit=from_another_corner).joints
+    assert (after.child, after.actionable) == (before.child, True)
+    np.testing.assert_allclose(after.origin_m, (0.1, 0, 0), atol=0.01)
+
+
+def test_the_map_and_its_memory_are_bounded(monkeypatch):
+    monkeypatch.setattr(part_map, "MAX_PARTS", 30)
+    robot, sizes = Robot(cabinets(160)), []
+    for x_m in np.arange(0, 20, 0.2):
+        robot.look(1, facing(x_m, 0, 1.7))
+        sizes.append(len(pickle.dumps(robot.tracker)))
+    assert 20 <= len(robot.graph.parts) <= 30
+    assert min(part.box.center_m[0] for part in robot.graph.parts) > 15
+    assert max(sizes[60:]) < 1.1 * max(sizes[:60])
+
+
+def test_without_a_fixed_frame_ids_carry_over_and_numbers_stay_as_found():
+    robot, names = Robot(cabinets(8), fixed_frame=""), set()
+    for step in range(12):
+        robot.wall.fronts[3].detected = step not in (4, 5)
+        graph = robot.look(1, facing(0.08 * step - 0.2, 0.02 * step - 0.1, 2.2))
+        assert [part.box for part in graph.parts] == [part.box for part in robot.found.parts]
+        if len(graph.parts) == 8:
+            names.add(tuple(node.id for node in (*graph.parts, *graph.bodies)))
+    assert len(names) == 1
+
+
+@pytest.mark.parametrize("fixed_frame", ["", "odom"])
+def test_a_segmented_frame_keeps_its_ids_and_tracked_ones_keep_clear_of_them(fixed_frame):
+    robot = Robot([door()], fixed_frame)
+    (part,) = robot.look(3).parts
+    given = replace(robot.found, parts=(replace(robot.found.parts[0], label=part.id),))
+    frame = replace(robot.frame, segmentation=Segmentation(np.ones((4, 4), int)))
+    (kept,) = robot.tracker.update(given, frame, 0, HOME if fixed_frame else None).parts
+    assert (kept.id, kept.last_seen_ns) == (part.id, None)
+    np.testing.assert_allclose(kept.box.center_m, part.box.center_m, atol=0.02)
+    assert robot.look(3).parts[0].id > part.id
+
+
+@pytest.mark.parametrize(
+    "pose", [None, np.eye(3), np.full((4, 4), np.inf), 2 * np.eye(4), np.diag([1, 1, -1, 1])]
+)
+def test_a_missing_or_impossible_pose_is_refused(pose, graph, frame):
+    with pytest.raises(InputError, match="camera's pose"):
+        Tracker("odom").update(graph, frame, 0, pose)
+
+
+def test_consistency_notices_poses_that_differ_between_odd_and_even_frames():
+    wall, judged = Wall(cabinets(4)), {0: Consistency("w"), 0.04: Consistency("w")}
+    for index in range(20):
+        for error_m, consistency in judged.items():
+            consistency.add(*wall.look(HOME), index, facing(0.25 + error_m * (index % 2), 0, 1.7))
+    good, bad = (consistency.figures() for consistency in judged.values())
+    assert (good["parts"], good["parts_with_two_ids"], good["ids_that_change_part"]) == (4, 0, 0)
+    assert good["even_to_odd_center_cm"]["max"] < 1 < 3 < bad["even_to_odd_center_cm"]["max"]
