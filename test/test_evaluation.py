@@ -154,7 +154,7 @@ def test_bad_labels_are_refused_with_the_cause(figures, graph, labels, change, c
 
 def test_a_frame_named_twice_counts_once_and_a_folder_needs_labels(labelled, make_folder):
     assert labelled_folders([labelled, labelled.parent]) == [labelled]
-    with pytest.raises(InputError, match=r"bare: no truth\.json"):
+    with pytest.raises(InputError, match=r"bare: no truth\.json or label\.json"):
         labelled_folders([make_folder("bare")])
 
 

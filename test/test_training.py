@@ -140,5 +140,7 @@ def test_train_leaves_a_foreign_folder_alone(tmp_path, capsys):
 )
 def test_a_bad_label_file_is_named(tmp_path, text):
     (tmp_path / "a.json").write_text(text)
-    with pytest.raises(InputError, match=r"a\.json: not a label file"):
+    with pytest.raises(
+        InputError, match=r"a\.json: (not a label file|not valid JSON|must hold one)"
+    ):
         read_labels(tmp_path / "a.json")

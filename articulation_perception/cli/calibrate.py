@@ -5,6 +5,7 @@ from pathlib import Path
 
 from articulation_perception import model_folder
 from articulation_perception.calibration import Calibration
+from articulation_perception.cli.console import report_error
 from articulation_perception.errors import ModelError
 
 
@@ -13,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "model", type=Path, help=f"a folder, whose {model_folder.MANIFEST} is updated"
     )
     parser.add_argument(
-        "frames", type=Path, nargs="+", help="folders with a truth.json, or of such"
+        "frames", type=Path, nargs="+", help="folders with a truth.json or label.json, or of such"
     )
 
 
@@ -29,6 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
     pipeline = Pipeline(arguments.model)
     pipeline.calibration = Calibration()
     found = evaluate_frames(arguments.frames, lambda f: pipeline.detect(f, RANKING_MIN_SCORE))
+    if note := found.measured_note:
+        report_error(note)
     calibration = fit_calibration(found)
     with_encoder = model_folder.ENCODER in model_folder.find(arguments.model).sha256
     model_folder.write_manifest(arguments.model, calibration, with_encoder)

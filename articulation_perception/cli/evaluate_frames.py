@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from articulation_perception.cli import options
-from articulation_perception.cli.console import for_each_frame, say_figures
+from articulation_perception.cli.console import for_each_frame, report_error, say_figures
 from articulation_perception.evaluation.degrade import DEGRADATIONS
 from articulation_perception.evaluation.frames import (
     RANKING_MIN_SCORE,
@@ -18,7 +18,7 @@ from articulation_perception.frame import UP_CAMERA
 
 
 def add_subject(subjects: Any) -> None:
-    about = "Compare the parts and joints found in frame folders with their truth.json."
+    about = "Compare the parts and joints found in frame folders with their labels."
     frames = subjects.add_parser("frames", help=about, description=about)
     frames.add_argument(
         "folders", type=Path, nargs="+", metavar="FOLDER", help="a frame, or a folder of frames"
@@ -39,6 +39,8 @@ def _evaluate_frames(arguments: argparse.Namespace) -> int:
     detect = partial(pipeline.detect, min_score=min(RANKING_MIN_SCORE, min_score))
     evaluation = Evaluation(arguments.degrade, UP_CAMERA[arguments.up])
     failed = for_each_frame(folders, partial(evaluation.add, detect=detect))
+    if note := evaluation.measured_note:
+        report_error(note)
     setting = {"min_score": min_score, "degrade": arguments.degrade, "frames_left_out": failed}
     say_figures(setting | evaluation.figures(min_score), arguments.json)
     if arguments.gallery:

@@ -12,13 +12,12 @@ from articulation_perception.frame import Camera, Frame
 from articulation_perception.geometry.face import face_box, plane_inside
 from articulation_perception.geometry.outline import area_px, cut_to_picture, edges_out_of_view
 from articulation_perception.io import frames
+from articulation_perception.io.labelled import Labelled, read_labelled
 from articulation_perception.io.labels import Labels, PartLabel, read_labels
 from articulation_perception.io.segmented import LABEL_FILE
 from articulation_perception.part import PartClass
 
 MASKS = "masks.png"
-PHOTO_FOCAL = 0.9
-"""Of a photo's longer side. Only augmentation uses this guess, never a target."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,27 +43,26 @@ def find_label_files(folder: Path) -> list[Path]:
 
 
 def load_sample(label_file: Path) -> Sample:
-    labels, folder = read_labels(label_file), label_file.parent
-    parts = labels.parts
-    if label_file.name != LABEL_FILE:
-        color_rgb = frames.read_color(label_file.with_suffix(".jpg"))
-        height, width = color_rgb.shape[:2]
-        focal = PHOTO_FOCAL * max(width, height)
-        camera = Camera(width, height, focal, focal, width / 2, height / 2)
-    elif (folder / MASKS).exists():
-        color_rgb = frames.read_color(folder / frames.COLOR_FILES[0])
-        camera = frames.read_camera(folder / frames.CAMERA_FILE)
-        part_map = cv2.imdecode(np.fromfile(folder / MASKS, np.uint8), cv2.IMREAD_GRAYSCALE)
-        if part_map is None or part_map.shape != color_rgb.shape[:2]:
-            raise InputError(f"{folder / MASKS}: damaged, or not of the picture's size")
-        size = (camera.width, camera.height)
-        parts = tuple(replace(p, outline_px=cut_to_picture(p.outline_px, *size)) for p in parts)
-        return Sample(color_rgb, camera, parts, labels.ignore_px, part_map, True)
-    else:
-        frame = frames.read_frame(folder)
-        color_rgb, camera = frame.color_rgb, frame.camera
-        parts = tuple(measured(part, frame) for part in parts)
-    return Sample(color_rgb, camera, parts, labels.ignore_px, _filled(labels, camera), False)
+    folder = label_file.parent
+    if label_file.name != LABEL_FILE or not (folder / MASKS).exists():
+        return outlined_sample(read_labelled(label_file))
+    labels = read_labels(label_file)
+    color_rgb = frames.read_color(folder / frames.COLOR_FILES[0])
+    camera = frames.read_camera(folder / frames.CAMERA_FILE)
+    part_map = cv2.imdecode(np.fromfile(folder / MASKS, np.uint8), cv2.IMREAD_GRAYSCALE)
+    if part_map is None or part_map.shape != color_rgb.shape[:2]:
+        raise InputError(f"{folder / MASKS}: damaged, or not of the picture's size")
+    size = (camera.width, camera.height)
+    parts = tuple(replace(p, outline_px=cut_to_picture(p.outline_px, *size)) for p in labels.parts)
+    return Sample(color_rgb, camera, parts, labels.ignore_px, part_map, True)
+
+
+def outlined_sample(picture: Labelled) -> Sample:
+    """With masks filled in from the outlines."""
+    frame, labels = picture.frame, picture.labels
+    parts = tuple(measured(part, frame) for part in labels.parts)
+    part_map = _filled(labels, frame.camera)
+    return Sample(frame.color_rgb, frame.camera, parts, labels.ignore_px, part_map, False)
 
 
 def _filled(labels: Labels, camera: Camera) -> Array:
