@@ -1,0 +1,1 @@
+"""Teaches a trained model the furniture in a few labelled pictures."""
