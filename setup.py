@@ -13,6 +13,7 @@ DATA = {
     f"{PACKAGE}.models": "models",
     f"{PACKAGE}.sample": f"{PACKAGE}/sample",
 }
+GPU = ["onnx>=1.17", "onnxscript>=0.5"]
 
 setup(
     name="articulation-perception",
@@ -35,12 +36,14 @@ setup(
         "tqdm",
     ],
     extras_require={
-        "gpu": ["onnx>=1.17", "onnxscript>=0.5"],
+        "gpu": GPU,
         "published": [
             *("h5py", "onnx", "onnxscript", "pycocotools", "scipy"),
             *("torch>=2.6", "transformers>=5"),
         ],
         "simulate": ["mujoco>=3.3", "scipy", "trimesh>=5"],
+        # A Jetson's TensorRT comes with JetPack.
+        "tensorrt": [*GPU, "tensorrt>=10.3; platform_machine == 'x86_64'"],
         "train": ["mujoco", "onnx", "onnxscript", "scipy", "torch"],
         "view": ["open3d"],
         "bench": ["torch", "transformers"],

@@ -167,7 +167,9 @@ def test_a_split_bag_is_read_in_order_and_a_missing_piece_is_named(tmp_path, sma
     listed = [f"split_{piece}.mcap" for piece in range(13)]
     metadata = f"rosbag2_bagfile_information: {{relative_file_paths: {listed}}}"
     (folder / "metadata.yaml").write_text(metadata)
-    assert read_all(folder)[1] == [f"{folder}: split_12.mcap is missing"]
+    (folder / "results.mcap").write_text("not part of it")
+    takes, (error,) = read_all(folder)
+    assert len(takes) == 12 and error.endswith("split_12.mcap: No such file or directory")
 
 
 @pytest.mark.parametrize(

@@ -223,6 +223,11 @@ def test_loose_files_take_a_depth_scale_either_way_up(command, stand_in, folder,
     np.testing.assert_allclose(stand_in.frames[0].depth_m, 0.3)
 
 
+def test_a_fixed_frame_is_never_made_up(command, folder):
+    status, out, (line,) = command("detect", folder, "--fixed-frame", "odom")
+    assert (status, out) == (1, []) and "needs poses" in line
+
+
 def test_depth_in_a_doubtful_unit_gets_one_hint(command, sequence):
     status, _, (line,) = command("detect", sequence, "--depth-scale", 100)
     assert status == 0 and "--depth-scale" in line

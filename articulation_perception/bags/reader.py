@@ -15,7 +15,7 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
 from articulation_perception.bags import salvage
-from articulation_perception.bags.layout import missing_files, storage_files
+from articulation_perception.bags.layout import storage_files
 from articulation_perception.bags.salvage import Record
 from articulation_perception.errors import InputError
 from articulation_perception.io.files import naming
@@ -50,7 +50,7 @@ class Bag:
     def __init__(self, path: Path) -> None:
         """Raises InputError if there is nothing to read."""
         self.topics: dict[str, Topic] = {}
-        self.losses = [f"{name} is missing" for name in missing_files(path)]
+        self.losses: list[str] = []
         """What cannot be read. Reading may find more."""
         self.first_ns, self.last_ns = 2**63, 0
         self._files: list[_File] = []

@@ -57,6 +57,12 @@ class _FileSource(Source):
     def __iter__(self) -> Iterator[ReadTake]:
         return (partial(self._read, index) for index in self._chosen)
 
+    def _choose_fixed_frame(self, has_poses: bool) -> None:
+        if self._reading.posed and has_poses:
+            self.fixed_frame = self._reading.fixed_frame or WORLD_FRAME
+        elif self._reading.posed and self._reading.fixed_frame:
+            raise InputError(f"{self.path}: a fixed frame needs poses: NAME.{POSE_FILE}, or --pose")
+
     @abstractmethod
     def _files_of(self, index: int) -> FrameFiles: ...
 
@@ -76,10 +82,10 @@ class _Listed(_FileSource):
         self, path: Path, name: str, frames: Sequence[FrameFiles], reading: Reading
     ) -> None:
         self._frames, self.single = frames, len(frames) == 1
-        self.fixed_frame = WORLD_FRAME if reading.posed and frames[0].pose else ""
         names = [name] if self.single else distinct(files.color.stem for files in frames)
         super().__init__(path, name, names, reading)
         self.files = [path for files in frames for path in vars(files).values() if path]
+        self._choose_fixed_frame(frames[0].pose is not None)
 
     def _files_of(self, index: int) -> FrameFiles:
         return self._frames[index]
@@ -93,8 +99,7 @@ class _Sequence(_FileSource):
         self._folder, self._camera = folder, reading.camera_file or folder.camera()
         own = (path for path in folder.paths if is_frame_file(path))
         self.files = [self._camera, *own]
-        if reading.posed and any(path.name.lower().endswith(POSE_FILE) for path in self.files):
-            self.fixed_frame = WORLD_FRAME
+        self._choose_fixed_frame(any(path.name.lower().endswith(POSE_FILE) for path in self.files))
 
     def _files_of(self, index: int) -> FrameFiles:
         return self._folder.files(self._names[index], self._camera)

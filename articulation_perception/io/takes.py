@@ -123,7 +123,7 @@ class Reading:
     topics: Mapping[str, str] = field(default_factory=dict)
     """Of a bag, by the keys of TOPIC_ARGUMENTS; the others are looked for."""
     fixed_frame: str = ""
-    """A bag's TF frame for poses; empty takes odom, world or map if there is one."""
+    """The frame of the poses. Empty takes a bag's odom, world or map, or a folder's world."""
     tell: Callable[[str], None] = lambda line: None
     """Gets what was chosen or assumed on the user's behalf."""
 
