@@ -138,10 +138,11 @@ class Lookout:
     def _publish(self, pair: Pair, result: Result, marker_lifetime_s: float) -> None:
         with self._publishing:
             if not self._closed:
-                self._mapping.share(result)
+                self._mapping.offer_for_plans(result)
                 message = self._outputs.publish(result, marker_lifetime_s)
                 frames = 1 if result.segmented else self._mapping.frames_per_answer
                 self._requests.answer(pair, message, frames)
+                self._mapping.publish_scene(result)
 
     def _note(self, shot: Shot, graph: Graph, stage_times_s: dict[str, float]) -> None:
         age_ns = self._node.get_clock().now().nanoseconds - stamp_ns(shot.stamp)

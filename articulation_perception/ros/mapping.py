@@ -52,9 +52,10 @@ class Mapping:
         graph = graph if self.fixed_frame else shot.in_own_frame(graph)
         return Result(header, graph, shot.frame, own, lambda: self._tracker.in_view)
 
-    def share(self, result: Result) -> None:
-        """With those who plan, and with the standard tools."""
+    def offer_for_plans(self, result: Result) -> None:
         self._openings.update(result.header, result.graph, result.segmented)
+
+    def publish_scene(self, result: Result) -> None:
         if self._scene and not result.segmented:
             self._scene.publish(result.header, result.graph)
 

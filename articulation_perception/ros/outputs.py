@@ -17,6 +17,7 @@ from articulation_perception.graph import Graph
 from articulation_perception.msg import JointArray, KinematicGraph
 from articulation_perception.ros.markers import MarkerPainter
 from articulation_perception.ros.messages import GraphPacker, image_message
+from articulation_perception.ros.quick import QUICK
 
 _POLICIES = (
     QoSPolicyKind.RELIABILITY,
@@ -58,7 +59,7 @@ class Outputs:
         self._graph = result_publisher(node, KinematicGraph, "~/graph", 5)
         self._markers = result_publisher(node, MarkerArray, "~/markers", 5)
         self._overlay = result_publisher(node, Image, "~/overlay", 1)
-        self._packer, self._painter = GraphPacker(), MarkerPainter()
+        self._packer, self._painter = GraphPacker(QUICK), MarkerPainter(QUICK)
 
     def publish(self, result: Result, lifetime_s: float) -> Callable[[], KinematicGraph]:
         """The lifetime is the markers'. Gives the way to the graph's message."""

@@ -20,6 +20,7 @@ from articulation_perception.part import Body, Part
 from articulation_perception.ros.kinds import ROS
 from articulation_perception.ros.messages import transform_message
 from articulation_perception.ros.outputs import is_heard, result_publisher
+from articulation_perception.ros.quick import QUICK
 from articulation_perception.ros.reuse import Reuse
 from articulation_perception.ros.transforms import own_prefix
 
@@ -54,7 +55,7 @@ class ScenePublisher:
                 frames += get(self._part_frames, part, joint, body_of[joint.parent])
             for frame in frames:
                 frame.header.stamp = header.stamp
-            self._tf.publish(ROS.TFMessage(transforms=frames))
+            self._tf.publish(QUICK.TFMessage(transforms=frames))
 
     def describe(self) -> None:
         """Publishes the URDF anew if it has changed. It is slow, so call it between frames."""
@@ -81,7 +82,8 @@ class ScenePublisher:
 
 
 def _frame(link: links.Link, parent: links.Link) -> Any:
-    return transform_message(*link.within(parent), Header(frame_id=parent.name), link.name)
+    header = QUICK.Header(frame_id=parent.name)
+    return transform_message(*link.within(parent), header, link.name, QUICK)
 
 
 def _gist(graph: Graph) -> dict[tuple[Any, ...], Floats]:

@@ -30,8 +30,8 @@ from articulation_perception.ros.messages import (
     info_message,
     xyz,
 )
+from articulation_perception.ros.quick import QuickKinds
 from articulation_perception.streams.axes import rotated, rotation_from_xyzw
-from articulation_perception.streams.framing import Shot
 from articulation_perception.streams.images import color_rgb
 
 HEADER = Header(frame_id=FRAME_ID)
@@ -107,8 +107,8 @@ def test_nothing_is_drawn_for_nobody(ros, frame, graph):
         mock.patch.object(outputs, "draw_overlay") as draw,
         mock.patch.object(MarkerPainter, "paint") as paint,
     ):
-        shot = Shot(frame, HEADER.stamp, FRAME_ID, body_axes=False, cautions=())
-        assert outputs.Outputs(node).publish(shot, graph, 1.0).joints
+        result = outputs.Result(HEADER, graph, frame, HEADER, lambda: graph)
+        assert outputs.Outputs(node).publish(result, 1.0)().joints
     node.destroy_node()
     assert not draw.called
     assert not paint.called
@@ -176,3 +176,14 @@ def test_a_bag_s_messages_are_the_node_s(graph, frame):
     for real, written in zip(all_messages(ROS), all_messages(stand_ins), strict=True):
         data = bytes(stand_ins.types.serialize_cdr(written, written.KIND))
         assert deserialize_message(data, type(real)) == over_the_wire(real)
+
+
+def test_quickly_made_messages_are_those_of_the_constructors(graph):
+    header = Header(frame_id="odom")
+    for make in (
+        lambda kinds: GraphPacker(kinds).pack(graph, header),
+        lambda kinds: MarkerPainter(kinds).paint(graph, header, 2.0),
+    ):
+        true = make(ROS)
+        received = deserialize_message(serialize_message(make(QuickKinds())), type(true))
+        assert received == deserialize_message(serialize_message(true), type(true))
