@@ -104,6 +104,14 @@ def test_fusing_beats_single_views_in_any_fixed_frame(seed):
     assert all(joint.actionable for joint in robot.graph.joints)
 
 
+def test_a_part_that_was_first_taken_for_half_its_size_keeps_its_id():
+    robot = Robot([Front((0.25, 0.125), (0.45, 0.25), Opens.LEFT)])
+    (half,) = robot.look(6).parts
+    robot.wall.fronts = [door()]
+    assert {part.id for _ in range(12) for part in robot.look().parts} == {half.id}
+    assert robot.graph.parts[0].box.size_m[1] == pytest.approx(0.5, abs=0.01)
+
+
 def test_a_precise_view_outweighs_rough_ones():
     robot = Robot([door()])
     robot.look(6, believed=facing(0.28, 0, 1.7), edit=edited(origin_error_m=0.09))

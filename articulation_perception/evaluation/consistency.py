@@ -15,7 +15,7 @@ from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Box, Part
 from articulation_perception.tracking.tracker import Tracker
 
-SAME_PLANE_M = 0.1
+SAME_PLANE_M, PARALLEL = 0.1, 0.8
 
 
 class Consistency:
@@ -70,7 +70,7 @@ def _holds(box: Box, other: Box) -> bool:
 
 
 def _same_place(a: Box, b: Box) -> bool:
-    return _holds(a, b) and _holds(b, a)
+    return abs(a.rotation[:, 2] @ b.rotation[:, 2]) > PARALLEL and _holds(a, b) and _holds(b, a)
 
 
 def _gaps(part: Part, joint: Joint, other_part: Part, other: Joint) -> dict[str, float]:

@@ -182,11 +182,22 @@ class PartMap:
             gap = gap_between(faces[near], faces[own + row])
             same_place = covered_share(faces[near], gap) > 0.5
             same_place &= np.abs(gap.height_m) < MAX_HEIGHT_M
-            rivals = near[same_place & presence.shown[near]]
-            if (presence.evidence[rivals] + SHOW_EVIDENCE <= presence.evidence[row]).all():
-                presence.evidence[rivals] = 0
+            rivals = near[same_place & (presence.id[near] > 0) & (near != row)]
+            shown = rivals[presence.shown[rivals]]
+            if (presence.evidence[shown] + SHOW_EVIDENCE <= presence.evidence[row]).all():
+                presence.evidence[shown] = 0
+                self._hide(np.isin(np.arange(len(faces)), shown))
+                presence.id[row] = presence.id[row] or self._heritage(row, rivals)
                 presence.shown[row] = True
-                presence.id[row] = presence.id[row] or self._ids.take()
+
+    def _heritage(self, row: int, rivals: Array) -> int:
+        """The id of the one smaller track in its place, which was a piece of it; or a new one."""
+        presence, areas = self.tracks.presence, self.tracks.faces.half_m.prod(1)
+        if len(rivals) != 1 or areas[rivals[0]] > areas[row]:
+            return self._ids.take()
+        number = int(presence.id[rivals[0]])
+        presence.id[rivals] = presence.evidence[rivals] = 0
+        return number
 
     def _name(self, row_of: Array, views: Views) -> dict[int, int]:
         """Parts that share a body in one frame share it from then on."""
