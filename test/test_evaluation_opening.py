@@ -18,11 +18,11 @@ from furniture import DOOR, DOOR_GRIP_M, DRAWER_GRIP_M, changed, cupboard_graph
 
 from articulation_perception.cli.main import main
 from articulation_perception.errors import InputError
-from articulation_perception.evaluation.opening import Outcome, attempt_all, with_opposite_hinges
+from articulation_perception.evaluation.opening import Outcome, attempt_all
 from articulation_perception.evaluation.opening_loop import run_trial
-from articulation_perception.joint import JointType
+from articulation_perception.joint import Doubt, JointType
 from articulation_perception.scenes.scene import look_at
-from articulation_perception.simulation.gripper import MAX_FORCE_N, STIFFNESS_N_M, follow
+from articulation_perception.simulation.gripper import MAX_FORCE_N, STIFFNESS_N_M, Gripper
 from articulation_perception.simulation.objects import Model, Piece, TruePart, Urdf, read_index
 from articulation_perception.simulation.stage import Stage
 
@@ -92,13 +92,34 @@ def partnet(tmp_path):
     return read_index(tmp_path)[0]
 
 
-def outcomes(model, graph):
-    return [attempt.outcome for attempt in attempt_all(model, graph).values()]
+class Believer:
+    """A robot whose map stays as given, or becomes `later` once it has watched."""
+
+    def __init__(self, graph, later=None):
+        self.map, self._later = graph, later or graph
+
+    def fork(self):
+        return Believer(self.map, self._later)
+
+    def watch(self, part):
+        self.map = self._later
+
+
+def outcomes(model, graph, later=None, kind="unprobed"):
+    attempts = attempt_all(model, Believer(graph, later), lambda part, position: None)
+    return [getattr(one, kind).outcome for one in attempts.values()]
 
 
 def test_true_joints_open_their_parts_and_opposite_ones_do_not(cupboard):
     assert outcomes(cupboard, GRAPH) == [Outcome.OPENED] * 2
-    assert outcomes(cupboard, with_opposite_hinges(GRAPH)) == [Outcome.STAYED_SHUT] * 2
+    assert outcomes(cupboard, GRAPH, kind="control") == [Outcome.STAYED_SHUT] * 2
+
+
+def test_a_probe_counts_only_if_the_plan_is_given_after_it(cupboard):
+    unsure = changed(GRAPH, DRAWER, joint={"doubts": (Doubt.TYPE_UNCLEAR,)})
+    assert outcomes(cupboard, unsure, GRAPH)[1] is Outcome.REFUSED
+    assert outcomes(cupboard, unsure, GRAPH, "probed")[1] is Outcome.OPENED
+    assert outcomes(cupboard, unsure, unsure, "probed")[1] is Outcome.REFUSED
 
 
 def test_each_kind_of_failure_is_told_apart(cupboard):
@@ -121,8 +142,9 @@ def test_the_gripper_stops_pulling_at_its_force_limit(cupboard):
     drawer = cupboard.parts[1]
     bounds_m = cupboard.pieces[2].mesh.bounds
     # It is dragged sideways as well, which the slide does not allow.
-    pull = follow(drawer, bounds_m, DRAWER_GRIP_M + np.array([[0, 0, 0], [0.2, -0.4, 0]]))
-    assert pull.positions[-1] == pytest.approx(2 * MAX_FORCE_N / STIFFNESS_N_M, abs=0.025)
+    gripper = Gripper(drawer, bounds_m, DRAWER_GRIP_M)
+    gripper.follow(DRAWER_GRIP_M + np.array([[0, 0, 0], [0.2, -0.4, 0]]))
+    assert gripper.positions[-1] == pytest.approx(2 * MAX_FORCE_N / STIFFNESS_N_M, abs=0.025)
 
 
 def test_a_partnet_object_is_closed_scaled_and_turned_to_the_front(partnet):
@@ -159,8 +181,8 @@ def test_the_camera_sees_true_depth_upright_textures_and_motion(partnet):
 def test_an_object_that_will_not_load_fails_and_is_named(partnet, file, parts, text):
     (partnet.path.parent / file).unlink()
     errors = []
-    attempts = run_trial(partnet, None, errors.append).attempts
-    assert {name: one.outcome for name, one in attempts.items()} == dict.fromkeys(
+    attempts = run_trial(partnet, None, errors.append)
+    assert {name: one.probed.outcome for name, one in attempts.items()} == dict.fromkeys(
         parts, Outcome.NOT_SIMULATED
     )
     assert "pm_1" in str(errors[0]) and text in str(errors[0])

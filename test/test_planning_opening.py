@@ -15,6 +15,7 @@ from articulation_perception.planning.opening import (
     Reason,
     Refusal,
     plan_opening,
+    plan_probe,
 )
 from articulation_perception.planning.poses import rigid
 from articulation_perception.planning.tool import AXES, Tool
@@ -109,11 +110,22 @@ def test_a_room_door_is_planned_once_its_swing_is_given(swing, y_m):
     assert plan_opening(GRAPH, DOOR, swing=swing).effort is Effort.PULL
 
 
+def test_a_probe_pulls_straight_out_whatever_the_joint_but_needs_a_measured_face():
+    unsure = {"doubts": (Doubt.SIDE_UNCLEAR, Doubt.TYPE_UNCLEAR), "axis": np.array([1.0, 0, 0])}
+    probe = plan_probe(changed(GRAPH, DOOR, joint=unsure), DOOR)
+    np.testing.assert_allclose(probe.grasp, plan_opening(GRAPH, DOOR).grasp)
+    np.testing.assert_allclose(probe.waypoints[-1, :3, 3] - DOOR_GRIP_M, (0, -0.19, 0), atol=0.005)
+    assert probe.effort is Effort.PULL and not probe.past_limit
+    with pytest.raises(Refusal, match=r"actionable: no_depth$"):
+        plan_probe(
+            changed(GRAPH, DOOR, joint={"doubts": (Doubt.SIDE_UNCLEAR, Doubt.NO_DEPTH)}), DOOR
+        )
+
+
 @pytest.mark.parametrize(
     ("graph", "request_", "reason", "text"),
     [
         (GRAPH, {"part_id": BODY}, Reason.UNKNOWN_PART, "id 3"),
-        (cupboard_graph(10**9), {"now_ns": 12 * 10**9}, Reason.STALE, "11.0 s ago"),
         (
             changed(GRAPH, DOOR, joint={"doubts": (Doubt.SIDE_UNCLEAR,)}),
             {},

@@ -46,14 +46,15 @@ def _evaluate(arguments: argparse.Namespace) -> int:
     if not entries:
         raise InputError(f"{arguments.objects}: no object's id matches {' '.join(arguments.only)}")
     choose_gl()
-    from articulation_perception.evaluation.opening import Trial, opening_figures
+    from articulation_perception.evaluation.opening import Trials, opening_figures
     from articulation_perception.evaluation.opening_loop import run_trial
 
-    detect, trials = options.load_pipeline(arguments).detect, list[Trial]()
+    detect = options.load_pipeline(arguments).detect
+    trials: Trials = {}
     for entry in tqdm(entries, unit="object", leave=False, disable=None, delay=1):
         animation = None if trials else arguments.animation
-        if trial := run_trial(entry, detect, report_error, arguments.seed, animation):
-            trials.append(trial)
+        if parts := run_trial(entry, detect, report_error, arguments.seed, animation):
+            trials[entry] = parts
     if not trials:
         raise InputError(f"{arguments.objects}: no moving link has a visual named handle")
     left_out = {"objects_without_handles": len(entries) - len(trials)}

@@ -1,9 +1,11 @@
 """Judges the closed loop. This is the only place where true joints and handles meet our plans."""
 
+import copy
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,10 +16,10 @@ from articulation_perception.errors import InputError
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Part
-from articulation_perception.planning.opening import Opening, Refusal, plan_opening
-from articulation_perception.simulation.gripper import Pull, follow
+from articulation_perception.planning.opening import Refusal, find_part, plan_opening, plan_probe
+from articulation_perception.simulation.gripper import Gripper
 from articulation_perception.simulation.objects import Entry, Model, TruePart, bounds_of
-from articulation_perception.simulation.robot import TARGETS
+from articulation_perception.simulation.robot import PROBE_LOOKS, TARGETS, Robot
 
 OPEN_RAD = np.radians(60)
 OPEN_SHARE = 0.7
@@ -38,29 +40,42 @@ class Outcome(str, Enum):
 class Attempt:
     outcome: Outcome
     detail: str = ""
-    joint: Joint | None = None
-    opening: Opening | None = None
-    pull: Pull | None = None
+    gripper: Gripper | None = None
+    planned_on: tuple[Part, Joint] | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """One object's attempts, by the name of each part."""
+class Attempts:
+    """The tries at one part, each of them from closed."""
 
-    entry: Entry
-    attempts: dict[str, Attempt]
-    control: dict[str, Attempt]
-    """On the same map, `with_opposite_hinges`."""
+    probed: Attempt
+    """A probe that the tracker watches, and then the plan."""
+    unprobed: Attempt
+    """The plan from the part's looks alone."""
+    control: Attempt
+    """As `probed`, but the plan is made `with_opposite_hinges`."""
+
+    @classmethod
+    def all_failed(cls, outcome: Outcome, detail: str = "") -> "Attempts":
+        return cls(*[Attempt(outcome, detail)] * 3)
 
 
-def attempt_all(model: Model, graph: Graph) -> dict[str, Attempt]:
-    found = _matches(model, graph)
-    return {
-        part.name: _attempt(model, part, graph, found[part.name])
-        if part.name in found
-        else Attempt(Outcome.MISSED)
-        for part in model.parts
-    }
+Trials = dict[Entry, dict[str, Attempts]]
+"""For each object, by the name of each part."""
+Move = Callable[[TruePart, float], None]
+"""Shows the robot's camera a part at a joint position."""
+
+
+def attempt_all(model: Model, robot: Robot, move: Move) -> dict[str, Attempts]:
+    found = _matches(model, robot.map)
+    attempts = {part.name: Attempts.all_failed(Outcome.MISSED) for part in model.parts}
+    for part in filter(lambda part: part.name in found, model.parts):
+        try:
+            attempts[part.name] = _attempts(model, part, found[part.name], robot.fork(), move)
+        except InputError as error:
+            attempts[part.name] = Attempts.all_failed(Outcome.NOT_SIMULATED, str(error))
+        move(part, 0.0)
+    return attempts
 
 
 def with_opposite_hinges(graph: Graph) -> Graph:
@@ -73,74 +88,97 @@ def with_opposite_hinges(graph: Graph) -> Graph:
     return replace(graph, joints=tuple(map(opposite, graph.parts, graph.joints)))
 
 
-def opening_figures(trials: Sequence[Trial]) -> dict[str, Any]:
-    categories = sorted({trial.entry.category for trial in trials})
-    return _figures(trials) | {
+def opening_figures(trials: Trials) -> dict[str, Any]:
+    return _figures(list(trials.values())) | {
         "categories": {
-            name: _figures([trial for trial in trials if trial.entry.category == name])
-            for name in categories
+            name: _figures([parts for entry, parts in trials.items() if entry.category == name])
+            for name in sorted({entry.category for entry in trials})
         },
         "failed": {
-            f"{trial.entry.id} {name}": f"{one.outcome.value} {one.detail}".strip()
-            for trial in trials
-            for name, one in trial.attempts.items()
-            if one.outcome is not Outcome.OPENED
+            f"{entry.id} {name}": f"{one.probed.outcome.value} {one.probed.detail}".strip()
+            for entry, parts in trials.items()
+            for name, one in parts.items()
+            if one.probed.outcome is not Outcome.OPENED
         },
     }
 
 
-def _figures(trials: Sequence[Trial]) -> dict[str, Any]:
-    counts = Counter(one.outcome for trial in trials for one in trial.attempts.values())
-    control = Counter(one.outcome for trial in trials for one in trial.control.values())
+def _figures(objects: list[dict[str, Attempts]]) -> dict[str, Any]:
+    parts = [one for parts in objects for one in parts.values()]
+    probed = Counter(one.probed.outcome for one in parts)
+    unprobed = Counter(one.unprobed.outcome for one in parts)
+    control = Counter(one.control.outcome for one in parts)
+
+    def percent(counts: Counter[Outcome]) -> float:
+        return round(100 * counts[Outcome.OPENED] / len(parts), 1)
+
+    def failures(counts: Counter[Outcome]) -> dict[str, int]:
+        return {one.value: counts[one] for one in Outcome if one is not Outcome.OPENED}
+
     return {
-        "opened": round(100 * counts[Outcome.OPENED] / counts.total(), 1),
-        "opened_with_opposite_hinge": round(100 * control[Outcome.OPENED] / control.total(), 1),
-        "objects": len(trials),
-        "parts": counts.total(),
-        "failures": {one.value: counts[one] for one in Outcome if one is not Outcome.OPENED},
+        "opened": percent(probed),
+        "opened_without_probe": percent(unprobed),
+        "opened_with_opposite_hinge": percent(control),
+        "objects": len(objects),
+        "parts": len(parts),
+        "failures": failures(probed),
+        "failures_without_probe": failures(unprobed),
     }
 
 
-def _matches(model: Model, graph: Graph) -> dict[str, Joint]:
+def _matches(model: Model, graph: Graph) -> dict[str, Part]:
     """Which of our parts a user would point at: one each, by their overlap seen from the front."""
     pairs = []
     for true in model.parts:
         true_m = bounds_of(model.triangles_m(true, of_handle=False))[:, ::2]
-        for part, joint in zip(graph.parts, graph.joints, strict=True):
+        for part in graph.parts:
             ours_m = bounds_of(part.box.face_corners_m)[:, ::2]
             sides_m = np.minimum(true_m[1], ours_m[1]) - np.maximum(true_m[0], ours_m[0])
             shared = sides_m.clip(0).prod()
             union = np.ptp(true_m, axis=0).prod() + np.ptp(ours_m, axis=0).prod() - shared
             if shared > MIN_OVERLAP * union:
-                pairs.append((shared / union, true.name, joint))
-    found: dict[str, Joint] = {}
-    for _, name, joint in sorted(pairs, key=lambda pair: -pair[0]):
-        if name not in found and joint not in found.values():
-            found[name] = joint
+                pairs.append((shared / union, true.name, part))
+    found: dict[str, Part] = {}
+    for _, name, part in sorted(pairs, key=lambda pair: -pair[0]):
+        if name not in found and part not in found.values():
+            found[name] = part
     return found
 
 
-def _attempt(model: Model, part: TruePart, graph: Graph, joint: Joint) -> Attempt:
+def _attempts(model: Model, true: TruePart, part: Part, robot: Robot, move: Move) -> Attempts:
     try:
-        opening = plan_opening(graph, joint.child, TARGETS.get(joint.type))
+        probe_m = plan_probe(robot.map, part.id).waypoints[:, :3, 3]
     except Refusal as refusal:
-        doubts = (doubt.value for doubt in joint.doubts)
-        return Attempt(Outcome.REFUSED, " ".join([refusal.reason.value, *doubts]), joint)
-    path_m = opening.waypoints[:, :3, 3]
-    off_m = _distance_m(path_m[0], model.triangles_m(part, of_handle=True))
+        return Attempts.all_failed(Outcome.REFUSED, str(refusal))
+    off_m = _distance_m(probe_m[0], model.triangles_m(true, of_handle=True))
     if off_m > MAX_GRASP_ERROR_M:
-        return Attempt(Outcome.GRASP_OFF, f"{100 * off_m:.1f} cm", joint, opening)
+        return Attempts.all_failed(Outcome.GRASP_OFF, f"by {100 * off_m:.1f} cm")
+    gripper = Gripper(true, bounds_of(model.triangles_m(true, of_handle=False)), probe_m[0])
+    unprobed = _open(true, copy.deepcopy(gripper), robot.map, part.id)
+    for start_m, end_m in pairwise(np.linspace(probe_m[0], probe_m[-1], PROBE_LOOKS + 1)):
+        gripper.follow(np.array([start_m, end_m]))
+        move(true, gripper.positions[-1])
+        robot.watch(part)
+    control = _open(true, copy.deepcopy(gripper), with_opposite_hinges(robot.map), part.id)
+    return Attempts(_open(true, gripper, robot.map, part.id), unprobed, control)
+
+
+def _open(true: TruePart, gripper: Gripper, graph: Graph, part_id: int) -> Attempt:
     try:
-        pull = follow(part, bounds_of(model.triangles_m(part, of_handle=False)), path_m)
-    except InputError as error:
-        return Attempt(Outcome.NOT_SIMULATED, str(error), joint, opening)
-    reached, hinged = pull.positions[-1], part.type is JointType.REVOLUTE
-    if reached >= (OPEN_RAD if hinged else OPEN_SHARE * part.travel):
-        return Attempt(Outcome.OPENED, "", joint, opening, pull)
-    detail = f"{round(np.degrees(reached))} degrees" if hinged else f"{reached / part.travel:.0%}"
-    if joint.type is not part.type:
+        part, joint = find_part(graph, part_id)
+        poses = plan_opening(graph, part_id, TARGETS.get(joint.type)).waypoints
+    except Refusal as refusal:
+        return Attempt(Outcome.REFUSED, str(refusal))
+    # The gripper keeps its hold, so it moves as the waypoints do from where it is.
+    held_m = np.linalg.solve(poses[0], np.r_[gripper.places_m[-1], 1])
+    gripper.follow((poses @ held_m)[:, :3])
+    reached, hinged = gripper.positions[-1], true.type is JointType.REVOLUTE
+    if reached >= (OPEN_RAD if hinged else OPEN_SHARE * true.travel):
+        return Attempt(Outcome.OPENED, "", gripper, (part, joint))
+    detail = f"{round(np.degrees(reached))} degrees" if hinged else f"{reached / true.travel:.0%}"
+    if joint.type is not true.type:
         detail += f", taken for {joint.type.value}"
-    return Attempt(Outcome.STAYED_SHUT, detail, joint, opening, pull)
+    return Attempt(Outcome.STAYED_SHUT, detail, gripper, (part, joint))
 
 
 def _distance_m(point_m: Floats, triangles_m: Floats) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.errors import ArticulationError
 from articulation_perception.graph import Graph
-from articulation_perception.joint import Joint, JointType
+from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Box, Handle, Part
 from articulation_perception.planning.poses import handle_pose, joint_axes, motions
 from articulation_perception.planning.tool import Tool
@@ -18,9 +18,12 @@ from articulation_perception.planning.tool import Tool
 STEP_M = 0.01
 STEP_RAD = math.radians(2)
 MAX_POSITION = {JointType.REVOLUTE: math.pi, JointType.PRISMATIC: 2.0}
-MAX_AGE_S = 10.0
+PROBE_SHARE, PROBE_RANGE_M = 0.35, (0.06, 0.2)
+"""Of the face's mean side: that turns a door by about 20 degrees."""
+_SETTLED_BY_MOTION = (Doubt.SIDE_UNCLEAR, Doubt.TYPE_UNCLEAR)
 _SIDEWAYS = 0.5
 """A grip whose motion has a smaller share along the approach is neither pulled nor pushed."""
+_PLAIN_TOOL = Tool()
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 
 
@@ -54,7 +57,7 @@ class Opening:
     """(n, 4, 4), from the grasp to the target, at most STEP_M and STEP_RAD apart."""
     retreat: Floats
     positions: Floats
-    """The joint's position at each waypoint."""
+    """The joint's position at each waypoint; for a probe, the metres pulled."""
     effort: Effort
     swept: Box
     """Holds the panel and its handle all the way, with the joint's error as a margin."""
@@ -71,27 +74,56 @@ def plan_opening(
     graph: Graph,
     part_id: int,
     target: float | None = None,
-    tool: Tool = Tool(),  # noqa: B008 (frozen)
+    tool: Tool = _PLAIN_TOOL,
     *,
     flip: bool = False,
     swing: Effort | None = None,
-    now_ns: int | None = None,
-    max_age_s: float = MAX_AGE_S,
 ) -> Opening:
     """Plans the way to the joint position `target`, by default the upper limit, or raises Refusal.
 
-    `swing` says how a part opens whose swing is unknown. With `now_ns`, a tracked part must have
-    been seen within `max_age_s`.
+    `swing` says how a part opens whose swing is unknown.
     """
     part, joint = find_part(graph, part_id)
-    if now_ns is not None and part.last_seen_ns is not None:
-        check_age(part_id, (now_ns - part.last_seen_ns) / 1e9, max_age_s)
     handle = _handle_to_act_on(part, joint)
-    T_graph_handle = handle_pose(handle, part.box)
-    joint = _with_known_swing(joint, T_graph_handle, swing)
+    joint = _with_known_swing(joint, handle_pose(handle, part.box), swing)
     target = joint.upper_limit if target is None else target
     _check_target(joint, target)
+    return _along(part, handle, joint, target, tool, flip)
 
+
+def plan_probe(
+    graph: Graph,
+    part_id: int,
+    tool: Tool = _PLAIN_TOOL,
+    *,
+    flip: bool = False,
+) -> Opening:
+    """A short pull straight out of the face, for a compliant arm, while the tracker watches.
+
+    A drawer starts that way, and so does a door on any of its edges. So this needs neither the
+    joint's type nor its side, and the motion then shows both.
+    """
+    part, joint = find_part(graph, part_id)
+    handle = _handle_to_act_on(part, joint, _SETTLED_BY_MOTION)
+    outward = -handle_pose(handle, part.box)[:3, 2]
+    length_m = float(np.clip(PROBE_SHARE * math.sqrt(part.box.size_m[:2].prod()), *PROBE_RANGE_M))
+    slide = replace(joint, type=JointType.PRISMATIC, axis=outward, position=0.0, upper_limit=np.inf)
+    # With the handle in a door's middle, its free edge goes twice as far.
+    swept = _along(part, handle, slide, 2 * length_m, tool, flip).swept
+    return replace(_along(part, handle, slide, length_m, tool, flip), swept=swept)
+
+
+def find_part(graph: Graph, part_id: int) -> tuple[Part, Joint]:
+    for part, joint in zip(graph.parts, graph.joints, strict=True):
+        if part.id == part_id:
+            return part, joint
+    raise Refusal(Reason.UNKNOWN_PART, f"none of the {len(graph.parts)} parts has the id {part_id}")
+
+
+def _along(
+    part: Part, handle: Handle, joint: Joint, target: float, tool: Tool, flip: bool
+) -> Opening:
+    T_graph_handle = handle_pose(handle, part.box)
     travel, velocity = target - joint.position, _velocity(joint, handle.position_m)
     steps = abs(travel) * (float(np.linalg.norm(velocity)) + _swing_of_link(joint, tool)) / STEP_M
     if joint.type is JointType.REVOLUTE:
@@ -111,24 +143,10 @@ def plan_opening(
     )
 
 
-def find_part(graph: Graph, part_id: int) -> tuple[Part, Joint]:
-    for part, joint in zip(graph.parts, graph.joints, strict=True):
-        if part.id == part_id:
-            return part, joint
-    raise Refusal(Reason.UNKNOWN_PART, f"none of the {len(graph.parts)} parts has the id {part_id}")
-
-
-def check_age(part_id: int, age_s: float, max_age_s: float) -> None:
-    if age_s > max_age_s:
-        raise Refusal(
-            Reason.STALE,
-            f"part {part_id} was last seen {age_s:.1f} s ago, over {max_age_s:g} s: look at it",
-        )
-
-
-def _handle_to_act_on(part: Part, joint: Joint) -> Handle:
-    if not joint.actionable or joint.type is JointType.FIXED:
-        why = ", ".join(doubt.value for doubt in joint.doubts) or "its joint is fixed"
+def _handle_to_act_on(part: Part, joint: Joint, tolerated: tuple[Doubt, ...] = ()) -> Handle:
+    doubts = [doubt.value for doubt in joint.doubts if doubt not in tolerated]
+    if doubts or joint.type is JointType.FIXED:
+        why = ", ".join(doubts) or "its joint is fixed"
         raise Refusal(Reason.NOT_ACTIONABLE, f"part {part.id} is not actionable: {why}")
     if part.handle is None:
         raise Refusal(Reason.NO_HANDLE, f"no handle was seen on part {part.id}")

@@ -9,14 +9,13 @@ from std_msgs.msg import Header
 from articulation_perception.arrays import Floats
 from articulation_perception.graph import Graph
 from articulation_perception.planning.opening import (
-    MAX_AGE_S,
     Effort,
     Opening,
     Reason,
     Refusal,
-    check_age,
     find_part,
     plan_opening,
+    plan_probe,
 )
 from articulation_perception.planning.tool import AXES, MAX_REACH_M, Tool
 from articulation_perception.ros.messages import box_message, pose_message
@@ -42,7 +41,7 @@ class OpeningSettings(Checked):
         Tool.clearance_m, "From the grasp back to the pre-grasp.", limits=(0, MAX_REACH_M)
     )
     plan_max_age_s: float = setting(
-        MAX_AGE_S, "No path is planned for a part unseen for longer.", limits=(0, 1e9)
+        10.0, "No path is planned for a part unseen for longer.", limits=(0, 1e9)
     )
 
     @property
@@ -81,18 +80,11 @@ class OpeningService:
         try:
             part, _ = find_part(latest.graph, request.part)
             response.may_be_latched = bool(part.room_door)
-            check_age(part.id, self._age_s(latest, part.last_seen_ns), settings.plan_max_age_s)
-            if request.swing not in _SWINGS:
-                problem = f"swing must be pull, push or empty, not {request.swing!r}"
-                raise Refusal(Reason.BAD_REQUEST, problem)
-            opening = plan_opening(
-                latest.graph,
-                part.id,
-                None if request.open_fully else request.target,
-                settings.tool,
-                flip=request.flip,
-                swing=_SWINGS[request.swing],
-            )
+            age_s, most_s = self._age_s(latest, part.last_seen_ns), settings.plan_max_age_s
+            if age_s > most_s:
+                problem = f"part {part.id} was last seen {age_s:.1f} s ago, over {most_s:g} s"
+                raise Refusal(Reason.STALE, problem)
+            opening = _plan(latest.graph, request, settings.tool)
         except Refusal as refusal:
             response.reason, response.message = refusal.reason.value, str(refusal)
         else:
@@ -107,6 +99,16 @@ class OpeningService:
 
 def pose_of(matrix: Floats) -> Pose:
     return pose_message(matrix[:3, 3], matrix[:3, :3])
+
+
+def _plan(graph: Graph, request: PlanOpening.Request, tool: Tool) -> Opening:
+    if request.probe:
+        return plan_probe(graph, request.part, tool, flip=request.flip)
+    if request.swing not in _SWINGS:
+        problem = f"swing must be pull, push or empty, not {request.swing!r}"
+        raise Refusal(Reason.BAD_REQUEST, problem)
+    target, swing = None if request.open_fully else request.target, _SWINGS[request.swing]
+    return plan_opening(graph, request.part, target, tool, flip=request.flip, swing=swing)
 
 
 def _fill(response: PlanOpening.Response, opening: Opening) -> None:

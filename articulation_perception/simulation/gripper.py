@@ -1,7 +1,5 @@
 """A compliant gripper that holds a part by one point and follows waypoints."""
 
-from dataclasses import dataclass
-
 import mujoco
 import numpy as np
 
@@ -15,7 +13,7 @@ MAX_FORCE_N = 40.0
 MASS_KG = 3.0
 SPEED_M_S = 0.15
 STEP_S = 0.004
-SETTLE_S = 1.0
+SETTLE_S = 0.5
 # Dry friction and damping: N and N s/m for a slide, N m and N m s/rad for a hinge.
 _JOINT_XML = {
     JointType.PRISMATIC: 'type="slide" frictionloss="5" damping="20"',
@@ -32,47 +30,41 @@ _PART_XML = """<mujoco>
 </mujoco>"""
 
 
-@dataclass(frozen=True, eq=False)
-class Pull:
-    """One row for each step of the simulation."""
+class Gripper:
+    """A spring from the point that it holds to one that runs along a path."""
 
-    positions: Floats
-    gripper_m: Floats
+    def __init__(self, part: TruePart, bounds_m: Floats, grasp_m: Floats) -> None:
+        """`bounds_m` is the box that holds the part's mass."""
+        self._name, self._model = part.name, _model(part, bounds_m, grasp_m)
+        self._data = mujoco.MjData(self._model)
+        self.positions, self.places_m = [0.0], [grasp_m]
+        """The part's joint and the held point, at each step so far."""
+        mujoco.mj_forward(self._model, self._data)
 
+    def follow(self, path_m: Floats) -> None:
+        """Stops at the path's end or at its force limit, and holds on while the part settles."""
+        along_m = np.r_[0, np.linalg.norm(np.diff(path_m, axis=0), axis=1).cumsum()]
+        wanted_m = np.r_[np.arange(0, along_m[-1], SPEED_M_S * STEP_S), along_m[-1]]
+        for goal_m in np.transpose([np.interp(wanted_m, along_m, column) for column in path_m.T]):
+            if self._step(goal_m) > MAX_FORCE_N:
+                break
+        for _ in range(round(SETTLE_S / STEP_S)):
+            self._step(goal_m)
+        if self._data.warning.number.any():
+            raise InputError(f"the simulation of {self._name} became unstable")
 
-def follow(part: TruePart, bounds_m: Floats, path_m: Floats) -> Pull:
-    """Takes hold of the part at the path's start. `bounds_m` is the box that holds its mass.
-
-    The gripper is a spring from that point to one that runs along the path. It stops at the path's
-    end or at its force limit, and holds on while the part comes to rest.
-    """
-    model = _model(part, bounds_m, path_m[0])
-    data = mujoco.MjData(model)
-    mujoco.mj_forward(model, data)
-    along_m = np.r_[0, np.linalg.norm(np.diff(path_m, axis=0), axis=1).cumsum()]
-    wanted_m = np.r_[np.arange(0, along_m[-1], SPEED_M_S * STEP_S), along_m[-1]]
-    positions, gripper_m = [], []
-
-    def step(goal_m: Floats) -> bool:
-        force_n = STIFFNESS_N_M * (goal_m - data.site_xpos[0])
-        excess = max(1.0, float(np.linalg.norm(force_n)) / MAX_FORCE_N)
+    def _step(self, goal_m: Floats) -> float:
+        """Returns the force that the spring would have without its limit."""
+        model, data, held_m = self._model, self._data, self.places_m[-1]
+        force_n = STIFFNESS_N_M * (goal_m - held_m)
+        wanted_n = float(np.linalg.norm(force_n))
+        force_n /= max(1.0, wanted_n / MAX_FORCE_N)
         data.qfrc_applied[:] = 0
-        mujoco.mj_applyFT(
-            model, data, force_n / excess, np.zeros(3), data.site_xpos[0], 1, data.qfrc_applied
-        )
+        mujoco.mj_applyFT(model, data, force_n, np.zeros(3), held_m, 1, data.qfrc_applied)
         mujoco.mj_step(model, data)
-        positions.append(data.qpos[0])
-        gripper_m.append(data.site_xpos[0].copy())
-        return excess > 1
-
-    for goal_m in np.transpose([np.interp(wanted_m, along_m, column) for column in path_m.T]):
-        if step(goal_m):
-            break
-    for _ in range(round(SETTLE_S / STEP_S)):
-        step(goal_m)
-    if data.warning.number.any():
-        raise InputError(f"the simulation of {part.name} became unstable")
-    return Pull(np.array(positions), np.array(gripper_m))
+        self.positions.append(float(data.qpos[0]))
+        self.places_m.append(data.site_xpos[0].copy())
+        return wanted_n
 
 
 def _model(part: TruePart, bounds_m: Floats, grasp_m: Floats) -> mujoco.MjModel:
