@@ -50,6 +50,12 @@ def test_auto_takes_the_first_that_works_and_says_why(machine, tiny, monkeypatch
     assert "not tensorrt-rtx: cannot import it" in reason and "not torch: cannot import" in reason
 
 
+def test_a_library_that_breaks_in_its_own_way_does_not_stop_auto(machine, tiny):
+    del machine.trt.TensorIOMode
+    backend, reason = open_backend("auto", tiny, 1)
+    assert backend.name.startswith("openvino") and "not tensorrt: AttributeError" in reason
+
+
 def test_engines_are_built_once_for_each_model_version_and_gpu(machine, tiny):
     def builds(model=tiny):
         trt = tensorrt_library.load("tensorrt").trt

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from articulation_perception.cli import options
+from articulation_perception.cli import doctor_gpu, options
 from articulation_perception.cli.console import say, say_figures
 from articulation_perception.errors import ArticulationError
 from articulation_perception.io.frames import SAMPLE_FOLDER, read_frame
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--install-only", action="store_true", help="do not look for a camera")
+    parser.add_argument(
+        "--gpu", action="store_true", help="instead, build, check and time the GPU back ends"
+    )
     parser.add_argument("--camera", choices=DRIVERS, help="the driver, whose topics to expect")
     for argument, name in TOPIC_ARGUMENTS.items():
         parser.add_argument(f"--{argument.replace('_', '-')}", metavar="TOPIC", help=f"for {name}")
@@ -38,6 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     pipelines: list[Pipeline] = []
     say(f"Python {platform.python_version()} on {platform.machine()}")
+    if arguments.gpu:
+        return doctor_gpu.examine(arguments)
     passed = [
         _check("model", lambda: _try_model(arguments, pipelines)),
         _check("ROS 2", _try_ros),
@@ -63,7 +68,10 @@ def _try_model(arguments: argparse.Namespace, pipelines: "list[Pipeline]") -> st
     if not parts:
         raise ArticulationError(f"{arguments.model} finds nothing in the sample frame")
     pipelines.append(pipeline)
-    return f"{arguments.model} on {pipeline.backend} finds {len(parts)} parts in the sample frame"
+    return (
+        f"{arguments.model} finds {len(parts)} parts in the sample frame, "
+        f"on {pipeline.backend} ({pipeline.backend_reason})"
+    )
 
 
 def _try_ros() -> str:

@@ -1,10 +1,12 @@
-"""Frames with a chosen number of parts."""
+"""Frames to time, with a chosen number of parts."""
 
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
+from articulation_perception.arrays import Array
 from articulation_perception.frame import Frame
 from articulation_perception.segmentation import Segmentation
 
@@ -18,3 +20,15 @@ def with_given_parts(frame: Frame, count: int) -> Frame:
     tiles = row[:, None] * columns + column + 1
     labels = np.where(tiles <= count, tiles, 0).astype(np.uint8)
     return replace(frame, segmentation=Segmentation(labels))
+
+
+def tiled(frame: Frame) -> Frame:
+    """Four copies at half the size, and so four times the parts."""
+    size = (frame.camera.width, frame.camera.height)
+    color_rgb = cv2.resize(np.tile(frame.color_rgb, (2, 2, 1)), size, interpolation=cv2.INTER_AREA)
+    depth_m = np.ascontiguousarray(np.tile(frame.depth_m, (2, 2))[::2, ::2])
+    return replace(frame, color_rgb=color_rgb, depth_m=depth_m)
+
+
+def sensor_depth_mm(frame: Frame) -> Array:
+    return np.nan_to_num(1000 * frame.depth_m, posinf=0).clip(0, 65535).round().astype("<u2")

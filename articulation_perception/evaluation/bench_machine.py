@@ -25,9 +25,9 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def peak_memory_mb() -> int | None:
+def peak_memory_mb(process: int | str = "self") -> int | None:
     """Resident, in millions of bytes. getrusage would also count the parent's, from before exec."""
-    peak = _fields(Path("/proc/self/status")).get("VmHWM")
+    peak = _fields(Path(f"/proc/{process}/status")).get("VmHWM")
     return round(int(peak.split()[0]) * 1024 / 1e6) if peak else None
 
 

@@ -30,16 +30,18 @@ class Backend(Protocol):
         """FormNet, on the picture of the last call."""
 
 
-def open_backend(name: str, model: Model, threads: int) -> tuple[Backend, str]:
+def open_backend(
+    name: str, model: Model, threads: int, rebuild: bool = False
+) -> tuple[Backend, str]:
     """The back end, and why it is this one. Only `auto` ever takes another than the one named."""
     if name not in BACKENDS:
         raise InputError(f"backend must be one of {', '.join(BACKENDS)}, not {name!r}")
     if name == "auto":
-        return _fastest(model, threads)
+        return _fastest(model, threads, rebuild)
     if name == "cpu":
         return _open_cpu(model, threads), "it was asked for"
     try:
-        checked = open_on_gpu(name, Gpu(), model)
+        checked = open_on_gpu(name, Gpu(), model, rebuild)
     except ArticulationError as error:
         raise BackendError(f"back end {name}: {error}") from error
     return checked.backend, f"it was asked for: {checked.about}"
@@ -47,18 +49,19 @@ def open_backend(name: str, model: Model, threads: int) -> tuple[Backend, str]:
 
 def open_on_gpu(name: str, gpu: Gpu, model: Model, rebuild: bool = False) -> "Checked":
     """One of GPU_BACKENDS, once it has reproduced the model's reference outputs."""
-    if name == "torch":
-        try:
-            from articulation_perception.runtime.torch_cuda import open_torch
-        except (ImportError, OSError) as error:
-            raise AbsentError(f"cannot import it ({error})") from error
-        return open_torch(model)
-    from articulation_perception.runtime.tensorrt_cache import open_tensorrt
+    try:
+        if name == "torch":
+            return _open_torch(model)
+        from articulation_perception.runtime.tensorrt_cache import open_tensorrt
 
-    return open_tensorrt(name, gpu, model, rebuild)
+        return open_tensorrt(name, gpu, model, rebuild)
+    except ArticulationError:
+        raise
+    except Exception as error:  # Such as torch's lack of memory, or a library's changed interface.
+        raise BackendError(f"{type(error).__name__}: {error}".partition("\n")[0]) from error
 
 
-def _fastest(model: Model, threads: int) -> tuple[Backend, str]:
+def _fastest(model: Model, threads: int, rebuild: bool) -> tuple[Backend, str]:
     try:
         gpu = Gpu()
     except BackendError as error:
@@ -66,7 +69,7 @@ def _fastest(model: Model, threads: int) -> tuple[Backend, str]:
     refusals = []
     for name in GPU_BACKENDS:
         try:
-            checked = open_on_gpu(name, gpu, model)
+            checked = open_on_gpu(name, gpu, model, rebuild)
         except ArticulationError as error:
             refusals.append(f"not {name}: {error}")
         else:
@@ -80,3 +83,11 @@ def _open_cpu(model: Model, threads: int) -> Backend:
     from articulation_perception.runtime.openvino_cpu import OpenVinoBackend
 
     return OpenVinoBackend(model, threads)
+
+
+def _open_torch(model: Model) -> "Checked":
+    try:
+        from articulation_perception.runtime.torch_cuda import open_torch
+    except ImportError as error:
+        raise AbsentError(f"cannot import it ({error})") from error
+    return open_torch(model)

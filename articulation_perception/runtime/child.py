@@ -22,8 +22,13 @@ from articulation_perception.runtime.errors import BackendError
 _STANDARD_ERROR = 2
 
 
+def environment() -> dict[str, str]:
+    """For a child that is to import what this process does."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+
+
 def call(module: str, function: str, **arguments: Any) -> Arrays:
-    """The arguments go as JSON. The module is imported only there."""
+    """The arguments go as JSON, and paths must be absolute. The module is imported only there."""
     with tempfile.TemporaryFile() as answer:
         job = json.dumps([module, function, arguments, answer.fileno()])
         with subprocess.Popen(
@@ -31,7 +36,9 @@ def call(module: str, function: str, **arguments: Any) -> Arrays:
             stdin=subprocess.PIPE,
             stdout=_STANDARD_ERROR,
             pass_fds=[answer.fileno()],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=environment(),
+            # With -m, Python would import from the user's current folder first.
+            cwd="/",
             # The terminal's Ctrl-C is for the parent alone.
             start_new_session=True,
         ) as process:

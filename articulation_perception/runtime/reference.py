@@ -35,7 +35,10 @@ def load(model: model_folder.Model) -> list[Arrays]:
             if (arrays := entry.read()) is None:
                 announce("computing the model's reference outputs on the CPU")
                 arrays = child.call(
-                    __name__, "compute", folder=str(model.folder), has_formnet=model.has_formnet
+                    __name__,
+                    "compute",
+                    folder=str(model.folder.resolve()),
+                    has_formnet=model.has_formnet,
                 )
                 entry.write(arrays)
     return [

@@ -42,7 +42,7 @@ def prepared(path: Path, precision: str) -> onnx.ModelProto:
 
 def build_engine(library: tensorrt_library.Library, graph: onnx.ModelProto, name: str) -> bytes:
     trt, require = library.trt, library.require
-    builder = _builder(library)
+    builder = library.start(trt.Builder)
     strongly_typed = 1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED)
     network = require(builder.create_network(strongly_typed), "create a network")
     parser, serialized = trt.OnnxParser(network, library.logger), graph.SerializeToString()
@@ -66,13 +66,6 @@ def build_engine(library: tensorrt_library.Library, graph: onnx.ModelProto, name
     engine = require(builder.build_serialized_network(network, config), f"build {name}")
     announce(f"built {name} in {monitor.elapsed_s():.0f} s")
     return bytes(engine)
-
-
-def _builder(library: tensorrt_library.Library) -> Any:
-    try:
-        return library.trt.Builder(library.logger)
-    except TypeError:  # How the bindings report a constructor that returned null.
-        return library.require(None, "start the builder")
 
 
 def _aim_at_this_gpu(library: tensorrt_library.Library, config: Any) -> None:

@@ -78,7 +78,7 @@ class _Engines:
             f"{__package__}.tensorrt_build",
             "build_engines",
             library_name=self.library.name,
-            folder=str(self.model.folder),
+            folder=str(self.model.folder.resolve()),
             graphs=graphs + [model_folder.FORMNET] * self.model.has_formnet,
             precision=self.precision,
         )

@@ -26,7 +26,7 @@ class Engine:
     ) -> None:
         """`kernels` are what TensorRT-RTX compiled last time. `addresses` gains the new names."""
         self._require, trt = library.require, library.trt
-        runtime = trt.Runtime(library.logger)
+        runtime = library.start(trt.Runtime)
         engine = self._require(runtime.deserialize_cuda_engine(serialized), "load an engine")
         self._makers: list[Any] = [runtime, engine]
         self._kernels: Any = None

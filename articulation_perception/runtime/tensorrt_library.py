@@ -26,6 +26,13 @@ class Library:
         self._errors: deque[str] = deque(maxlen=3)
         self.logger = _logger(self.trt, self._errors)
 
+    def start(self, kind: Any) -> Any:
+        """A Builder or a Runtime. That fails where the driver is too old for this TensorRT."""
+        try:
+            return kind(self.logger)
+        except TypeError:  # How the bindings report a constructor that returned null.
+            return self.require(None, "start it")
+
     def require(self, result: _Result | None, step: str) -> _Result:
         """TensorRT reports a failure with None or False, and its cause to the logger."""
         if result is None or result is False:

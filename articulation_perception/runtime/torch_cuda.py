@@ -15,7 +15,7 @@ from articulation_perception.pairs.contract import PairMotions, PartPoints
 from articulation_perception.published.design import read_design
 from articulation_perception.runtime import parity, reference
 from articulation_perception.runtime.device_rows import DeviceRows
-from articulation_perception.runtime.errors import AbsentError, BackendError, require_finite
+from articulation_perception.runtime.errors import AbsentError, require_finite
 from articulation_perception.runtime.padding import cropped, padded
 from articulation_perception.runtime.progress import announce
 
@@ -34,11 +34,8 @@ def open_torch(model: Model) -> parity.Checked:
         backend = TorchBackend(modules, precision, capture)
         return backend, parity.check(backend, cases)
 
-    try:
-        about = f"torch {torch.__version__} on {torch.cuda.get_device_name(DEVICE)}"
-        return parity.in_fp16_or_fp32(attempt, about)
-    except RuntimeError as error:  # Such as no memory, or no kernels for this GPU.
-        raise BackendError(str(error).partition("\n")[0]) from error
+    about = f"torch {torch.__version__} on {torch.cuda.get_device_name(DEVICE)}"
+    return parity.in_fp16_or_fp32(attempt, about)
 
 
 class TorchBackend:

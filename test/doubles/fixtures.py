@@ -13,7 +13,7 @@ from articulation_perception.runtime import child, cuda, reference, tensorrt_lib
 for needed in ("onnx", "onnxscript"):
     pytest.importorskip(needed)
 
-from doubles import cuda_driver, tensorrt_api, tiny_model  # noqa: E402
+from doubles import cuda_driver, tensorrt_api, tiny_model, true_half  # noqa: E402, F401
 
 _references = functools.cache(reference.compute)
 

@@ -6,6 +6,7 @@ It has only what TensorRT 10.3 and 11 have in common, and what TensorRT-RTX adds
 import io
 import json
 from enum import IntEnum
+from importlib.machinery import ModuleSpec
 from types import SimpleNamespace
 
 import numpy as np
@@ -22,6 +23,7 @@ def module(driver, version, rtx=False):
     """Its `faults` make it misbehave, and `built` lists the engines that it was asked for."""
     faults = SimpleNamespace(output=None, capture=False, build=False, load=0)
     trt = SimpleNamespace(__version__=version, faults=faults, built=[], driver=driver, rtx=rtx)
+    trt.__spec__ = ModuleSpec("tensorrt", None)
     trt.ILogger = type("ILogger", (), {"Severity": Severity})
     trt.IProgressMonitor = type("IProgressMonitor", (), {})
     trt.NetworkDefinitionCreationFlag = SimpleNamespace(STRONGLY_TYPED=_STRONGLY_TYPED)
