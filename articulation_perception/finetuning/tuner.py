@@ -26,6 +26,8 @@ BATCH_SIZE, REHEARSED = 3, 2
 MAX_VIEWS = 1200
 """About 1 MB each."""
 VIEWS_OF_A_SCENE = 2
+TAKEN_BACK = 0.25
+"""Of each weight's change. That costs a little recall, and keeps hinge sides sure."""
 
 
 class Lessons(NamedTuple):
@@ -82,6 +84,7 @@ class Tuner(Loop[OpdFormer, Lessons, Batch]):
         network.heads.decoder.requires_grad_(True)
         # In evaluation mode, a few pictures of one room cannot shift the batch statistics.
         super().__init__(network.eval(), Schedule(steps, BATCH_SIZE, LEARNING_RATE), CPU)
+        self._starts = {p: p.detach().clone() for p in network.parameters() if p.requires_grad}
 
     def new_optimizer(self) -> Optimizer:
         return Optimizer(self.network, weight_decay=0.0)
@@ -96,6 +99,12 @@ class Tuner(Loop[OpdFormer, Lessons, Batch]):
         terms |= drift(self.network, then)
         torch.stack(list(terms.values())).sum().backward()
         return terms
+
+    @torch.no_grad()
+    def result(self) -> OpdFormer:
+        for parameter, start in self._starts.items():
+            parameter.lerp_(start, TAKEN_BACK)
+        return self.network
 
 
 def _in_turns(items: Sequence[Any], size: int) -> Iterator[Any]:
