@@ -213,6 +213,41 @@ def test_a_door_that_opens_away_turns_its_axis_round():
     assert after.position == pytest.approx(math.radians(36), abs=0.05)
 
 
+@pytest.mark.parametrize("step_m", [0.02, -0.02])
+def test_a_sliding_door_is_followed_whichever_way_it_goes(step_m):
+    robot = Robot([front := door(Opens.SLIDE)])
+    robot.look(4)
+    for front.position in step_m * np.arange(1, 13):
+        (joint,) = robot.look().joints
+    assert joint.motion_seen
+    np.testing.assert_allclose(joint.position * joint.axis, (front.position, 0, 0), atol=0.02)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("fixed_frame", ["", "odom"])
+def test_wild_detections_give_a_finite_forest_that_can_be_saved(fixed_frame, tmp_path):
+    robot, rng = Robot(cabinets(8), fixed_frame), np.random.default_rng(0)
+    for _ in range(60):
+        for front in robot.wall.fronts:
+            front.looks, front.detected = Opens(rng.integers(6)), rng.random() < 0.8
+            front.body = rng.integers(4)
+        front = robot.wall.fronts[rng.integers(8)]
+        front.position, front.size_m = rng.uniform(-1, 2) ** 3 / 4, rng.uniform(0.01, 0.6, 2)
+        pose = facing(*rng.normal((0.25, 0, 1.7), 0.2), rng.normal(0, 0.2))
+        changes = edited(position=rng.choice([0, 0.5]), side_probability=rng.choice([0.25, 1]))
+        graph = robot.look(
+            1, pose, facing(*rng.normal(0, 0.03, 3)) @ facing(0, 0, 0) @ pose, changes
+        )
+        json.dumps(graph_record(graph), allow_nan=False)
+        ids = [node.id for node in (*graph.parts, *graph.bodies)]
+        assert len(set(ids)) == len(ids)
+        assert {joint.parent for joint in graph.joints} == {body.id for body in graph.bodies}
+    if fixed_frame:
+        robot.tracker.save(tmp_path / "map.json")
+        robot.tracker.load(tmp_path / "map.json")
+        assert len(robot.tracker.map.parts) == len(graph.parts) > 0
+
+
 def test_a_drawer_that_creeps_is_noticed_and_its_neighbours_stay_shut():
     robot = Robot(cabinets(8))
     robot.look(5)

@@ -70,7 +70,8 @@ def _holds(box: Box, other: Box) -> bool:
 
 
 def _same_place(a: Box, b: Box) -> bool:
-    return abs(a.rotation[:, 2] @ b.rotation[:, 2]) > PARALLEL and _holds(a, b) and _holds(b, a)
+    parallel = bool(abs(a.rotation[:, 2] @ b.rotation[:, 2]) > PARALLEL)
+    return parallel and _holds(a, b) and _holds(b, a)
 
 
 def _gaps(part: Part, joint: Joint, other_part: Part, other: Joint) -> dict[str, float]:

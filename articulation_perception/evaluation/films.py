@@ -47,7 +47,7 @@ class Report(NamedTuple):
         """Of the axis, and of the hinge line or a sliding face's centre. None for another joint."""
         motion, T_world_link, joint = self.true.motion, self.true.T_world_link, self.joint
         axis = T_world_link[:3, :3] @ motion.axis
-        axis_rad = math.acos(min(1.0, abs(axis @ joint.axis)))
+        axis_rad = math.acos(min(1.0, abs(float(axis @ joint.axis))))
         if motion.type == "revolute":
             apart_m = np.cross(
                 joint.origin_m - transform(T_world_link, np.array(motion.origin)), axis

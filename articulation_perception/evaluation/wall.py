@@ -20,7 +20,7 @@ CAMERA = Camera(160, 120, 130.0, 130.0, 79.5, 59.5)
 EDGE_SIGMA_M, TURN_SIGMA_RAD = 0.005, 0.008
 
 _COLOR_RGB = np.zeros((CAMERA.height, CAMERA.width, 3), np.uint8)
-_RAYS = CAMERA.rays(np.indices((CAMERA.width, CAMERA.height)).T).astype(np.float32)
+_RAYS = CAMERA.rays(np.indices((CAMERA.width, CAMERA.height), float).T).astype(np.float32)
 _NO_MASK = np.zeros((1, 1), np.float32)
 
 
@@ -44,7 +44,7 @@ class Front:
         if self.opens >= Opens.OUT:
             return Box(closed.center_m + self.position * axis, closed.rotation, size_m)
         turn, hinge_m = cv2.Rodrigues(self.position * axis)[0], closed.face_center_m + origin_m
-        return Box(hinge_m + turn @ (closed.center_m - hinge_m), turn, size_m)
+        return Box(hinge_m + turn @ (closed.center_m - hinge_m), turn.astype(float), size_m)
 
 
 @dataclass(eq=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from articulation_perception.arrays import Array
+from articulation_perception.arrays import Array, Floats
 from articulation_perception.tracking.association import associate
 from articulation_perception.tracking.columns import Columns
 from articulation_perception.tracking.faces import Faces
@@ -29,7 +29,7 @@ class Carrier:
     def __init__(self, ids: Ids) -> None:
         self._ids = ids
         self._recent: _Recent | None = None
-        self._shift_m = np.zeros(3)
+        self._shift_m: Floats = np.zeros(3)
 
     def forget(self, ids: list[int]) -> None:
         if recent := self._recent:

@@ -4,7 +4,7 @@ Views of one part make the same mistakes. So they are averaged, not multiplied: 
 never add up to a sure one.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Opening(NamedTuple):
 
 def add_looks(tracks: Tracks, views: Views, gap: Gap) -> None:
     looks, hinged = tracks.looks, views.hinged > 0
-    whole = (gap.sight >= tracks.faces.sight).all(1)
+    whole: Any = (gap.sight >= tracks.faces.sight).all(1)
     quality = np.where(whole, 1.0, 0.2)
     gain = gains(looks.weight, quality)
     looks.score += gain * (views.score - looks.score)

@@ -123,7 +123,7 @@ def follow(track: Tracks, view: Views, setting: Setting) -> bool:
         if change > MIN_TRAVEL[kind]:
             motions.watch[0] = WATCH_SIGHTINGS
         _refine(track, view, stood, fits.travel[kind])
-        _move(track, rest, fits.travel[kind], fits.sigma[kind])
+        _move(track, rest, fits.travel[kind], max(fits.sigma[kind], fits.body_sigma[kind]))
         return True
     # Until it is proven, only the motion that its looks promise is followed.
     as_promised = moved and best == looked
@@ -194,7 +194,8 @@ def _fit(track: Tracks, view: Views, stood: Faces, covariance: Floats) -> _Fits:
     own_sigma = np.where(
         HINGED, turn_sigma_rad, np.where(KINDS == OUT, height_sigma_m, edge_sigma_m)
     )
-    sigma = np.sqrt(own_sigma**2 + body_variance)
+    # A flat body leaves a shift along it open. The gap that a sliding door opens settles that.
+    sigma = np.sqrt(own_sigma**2 + body_variance * (KINDS <= OUT))
     return _Fits(travel, sigma, body_variance**0.5, misfit, faces, faces.outer(gap.offset_m))
 
 

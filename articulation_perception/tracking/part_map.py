@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 
-from articulation_perception.arrays import Array
+from articulation_perception.arrays import Array, Floats
 from articulation_perception.geometry.vectors import length
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint
@@ -37,7 +37,8 @@ MAX_CHECKS = 2
 MIN_SUPPORT = 2.5
 POSE_SLACK_M, SUPPORTED_SLACK_M = 0.05, 0.012
 """How wrong a pose may be, and how wrong after several faces have agreed on its correction."""
-BETTER_VIEW = 0.7
+BETTER_VIEW, ANCHOR_AGEING = 0.7, 1.002
+"""A still part gets a new anchor from a much better view, or in time, as clutter comes and goes."""
 SAME_EDGE_M = 0.1
 
 
@@ -45,7 +46,7 @@ class PartMap:
     def __init__(self, ids: Ids, tracks: Tracks) -> None:
         self.tracks, self._ids = tracks, ids
         self._frame = 0
-        self._shift_m = np.zeros(3)
+        self._shift_m: Floats = np.zeros(3)
         self._parts: dict[int, Part] = {}
         self._joints: dict[int, Joint] = {}
         self._bodies: dict[int, Body] = {}
@@ -147,7 +148,7 @@ class PartMap:
         )
         suspicion = motion.suspicion(tracks, views, motion.departures(gap, local_shift_m))
         suspicion *= (presence.sightings > 0) & ~followed
-        most = MAX_CHECKS + min(MAX_CHECKS, np.count_nonzero(motions.watch))
+        most = MAX_CHECKS + min(MAX_CHECKS, int(np.count_nonzero(motions.watch)))
         checked = [i for i in np.argsort(-suspicion)[:most].tolist() if suspicion[i] > 1]
         for i in checked:
             motion.follow(tracks.row(i), views.row(i), setting)
@@ -159,6 +160,7 @@ class PartMap:
         # A part that has moved in a way not yet believed must not drag its face along.
         held = (motions.suspected_kind >= 0) & (motions.travel == 0)
         before = tracks[held] if held.any() else None
+        tracks.spread.anchor_sigma_rad *= np.where(still, ANCHOR_AGEING, 1.0)
         better = views.turn_sigma_rad < BETTER_VIEW * tracks.spread.anchor_sigma_rad
         fuse(tracks, views, gap)
         add_looks(tracks, views, gap)

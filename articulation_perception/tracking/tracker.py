@@ -33,6 +33,10 @@ class Tracker:
     With a `fixed_frame`, it fuses them into a map of parts in that frame and follows their motion.
     """
 
+    _carrier: Carrier
+    _map: PartMap
+    _time_ns: int | None
+
     def __init__(self, fixed_frame: str = "") -> None:
         self.fixed_frame = fixed_frame
         self._ids = Ids()
@@ -75,7 +79,8 @@ class Tracker:
             return self._found
         # A guess from colour is too rough to say where in the room a part is.
         measured = [i for i, joint in enumerate(found.joints) if Doubt.NO_DEPTH not in joint.doubts]
-        parts, joints = (tuple(all_[i] for i in measured) for all_ in (found.parts, found.joints))
+        parts = tuple(found.parts[i] for i in measured)
+        joints = tuple(found.joints[i] for i in measured)
         views = views_of(replace(found, parts=parts, joints=joints), viewpoint)
         self._names = self._map.update(views, viewpoint, time_ns)
         self._found = found if self._names else Graph()
@@ -106,7 +111,7 @@ class Tracker:
         self._start()
 
     def _start(self) -> None:
-        self._time_ns: int | None = None
+        self._time_ns = None
         self._carrier = Carrier(self._ids)
         self._map = PartMap(self._ids, copy.deepcopy(self._loaded))
 

@@ -2,6 +2,7 @@
 
 # ruff: noqa: RUF009 (the calls give fields, not shared defaults)
 
+import copy
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -117,13 +118,13 @@ class Tracks(Columns):
     faces: Faces
     """As they stand now."""
     closed: Faces
+    anchor: Array
+    """An `Anchor` each."""
     presence: Presence
     spread: Spread
     looks: Looks
     grips: Grips
     motions: Motions
-    anchor: Array
-    """An `Anchor` or None."""
 
     def moved(self, travel: Floats) -> Faces:
         """By the joints that they were seen to move on."""
@@ -138,10 +139,10 @@ def new_tracks(faces: Faces) -> Tracks:
         columns = (each.metadata for each in fields(table))
         return table(*[np.full((len(faces), *each["shape"]), each["start"]) for each in columns])
 
-    tables = map(blank, (Presence, Spread, Looks, Grips, Motions))
-    return Tracks(faces, faces[np.arange(len(faces))], *tables, np.full(len(faces), None))
+    tables: Any = map(blank, (Presence, Spread, Looks, Grips, Motions))
+    return Tracks(faces, copy.deepcopy(faces), np.full(len(faces), None), *tables)
 
 
 def no_tracks() -> Tracks:
-    shapes = ((0, 3), (0, 3, 3), (0, 2))
-    return new_tracks(Faces(*map(np.empty, shapes), np.empty((0, 4), int)))
+    center_m, rotation, half_m = map(np.empty, ((0, 3), (0, 3, 3), (0, 2)))
+    return new_tracks(Faces(center_m, rotation, half_m, np.empty((0, 4), int)))

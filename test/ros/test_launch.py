@@ -3,7 +3,8 @@
 import shutil
 
 import pytest
-from rig import COLOR, DEPTH, INFO, messages_of
+from rig import COLOR, DEPTH, FRAME_ID, INFO, LATCHED, messages_of
+from test_transforms import tf_sender
 
 from articulation_perception.io.frames import SAMPLE_FOLDER, read_frame
 
@@ -31,6 +32,19 @@ def test_live_takes_a_camera_a_topic_and_a_parameter_file(rig, tmp_path):
     result = rig.result_of({topics[name]: each for name, each in messages.items()}, every_s=0.25)
     assert result.joints
     assert result.header.frame_id == "lens"
+    assert_stops_cleanly(rig, processes=1)
+
+
+def test_live_takes_a_back_end_and_a_fixed_frame(rig):
+    launch(rig, "live.launch.py", "backend:=cpu", "fixed_frame:=odom")
+    messages, send_tf = (
+        messages_of(read_frame(SAMPLE_FOLDER)),
+        tf_sender(rig, "/tf_static", LATCHED),
+    )
+    send_tf("odom", FRAME_ID, shift_m=(10, 0, 0))
+    rig.until(lambda: rig.results and rig.results[-1].joints, lambda: rig.send(messages), 0.25)
+    assert rig.results[-1].header.frame_id == "odom"
+    assert all(8 < joint.origin.x < 12 for joint in rig.results[-1].joints)
     assert_stops_cleanly(rig, processes=1)
 
 
