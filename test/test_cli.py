@@ -223,6 +223,12 @@ def test_loose_files_take_a_depth_scale_either_way_up(command, stand_in, folder,
     np.testing.assert_allclose(stand_in.frames[0].depth_m, 0.3)
 
 
+def test_a_number_that_is_not_finite_is_never_printed(command, folder, graph):
+    graph.joints[0].axis[0] = np.nan
+    status, out, (line,) = command("detect", folder, "--json")
+    assert (status, out) == (1, []) and "not finite" in line
+
+
 def test_a_fixed_frame_is_never_made_up(command, folder):
     status, out, (line,) = command("detect", folder, "--fixed-frame", "odom")
     assert (status, out) == (1, []) and "needs poses" in line

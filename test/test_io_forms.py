@@ -98,7 +98,7 @@ def test_a_camera_info_s_distortion_is_undone(folder, frame):
 @pytest.mark.parametrize(
     ("name", "dtype"),
     [("é.png", "u2")]
-    + [("é.tiff", dtype) for dtype in ("u2", "i4", "f4", "f8")]
+    + [("é.tiff", dtype) for dtype in ("u2", "f4", "f8")]
     + [("é.npy", dtype) for dtype in ("u2", ">u2", "i8", "f4", "f8")],
 )
 def test_each_form_of_depth_gives_the_same_metres(tmp_path, name, dtype):

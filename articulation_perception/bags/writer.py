@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -24,7 +24,7 @@ NAMESPACE = "/articulation_perception"
 # A name of its own, or the camera's frame would have two parents when both bags are played.
 CAMERA_FRAME = "articulation_camera"
 # Humble cannot read the metadata of version 9.
-_VERSION = 8
+_VERSION: Final = 8
 
 
 class BagWriter:

@@ -42,7 +42,8 @@ class Scene:
         if count := round(self.joints.get_surface_area() * _POINTS_A_SQUARE_METRE):
             cloud = cloud + self.joints.sample_points_uniformly(min(count, _MAX_POINTS))
         with staged(path) as partial, _quiet():
-            if not o3d.io.write_point_cloud(str(partial), cloud):
+            name: Any = str(partial)  # Open3D 0.18 takes no Path.
+            if not o3d.io.write_point_cloud(name, cloud):
                 raise InputError(f"{path}: Open3D cannot write it; is there depth, and disk space?")
 
     def show(self, title: str) -> None:
