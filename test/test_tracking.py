@@ -267,7 +267,8 @@ def test_a_saved_map_knows_a_part_that_was_opened_meanwhile(opens, position, tmp
     second.tracker.load(tmp_path / "map.json")
     assert graph_record(second.tracker.map) == graph_record(first.graph)
     ids, front.position = first.ids(), position
-    assert len(second.look(4).parts) == 2
+    assert sorted(joint.actionable for joint in second.look().joints) == [False, True]
+    assert len(second.look(3).parts) == 2
     assert second.ids() == ids
     assert second.of(front)[1].position == pytest.approx(position, rel=0.04)
 

@@ -99,6 +99,7 @@ def joints_of(tracks: Tracks, opens: Opening) -> Iterator[Joint]:
         (side_chance < rules.MIN_SIDE_PROBABILITY) | ~sign_known & (looks.room_door <= 0.5),
         type_chance < rules.MIN_TYPE_PROBABILITY,
         (looks.implausible > 0.5)
+        | motions.unexplained
         | rules.too_loose(hinged & (seen | ~cut), axis_error_rad, origin_error_m),
     )
     slide_m = rules.SLIDE_SHARE * 2 * faces.half_m[rows, (kind == ALONG_Y) * 1]

@@ -35,7 +35,8 @@ class Ids:
 
 
 def renamed(graph: Graph, new: Mapping[int, int], last_seen_ns: int | None) -> Graph:
-    """The parts and bodies that have new ids."""
+    """The parts and bodies that have new ids. Bodies that get the same become one."""
+    bodies = {new[body.id]: body for body in graph.bodies if body.id in new}
     return replace(
         graph,
         parts=tuple(
@@ -48,9 +49,5 @@ def renamed(graph: Graph, new: Mapping[int, int], last_seen_ns: int | None) -> G
             for joint in graph.joints
             if joint.child in new
         ),
-        bodies=tuple(
-            replace(body, id=new[body.id], last_seen_ns=last_seen_ns)
-            for body in graph.bodies
-            if body.id in new
-        ),
+        bodies=tuple(replace(body, id=i, last_seen_ns=last_seen_ns) for i, body in bodies.items()),
     )

@@ -66,9 +66,10 @@ class _Fits(NamedTuple):
     """From those faces to the one seen."""
 
 
-def departures(gap: Gap, local_shift_m: Floats) -> Floats:
+def departures(tracks: Tracks, gap: Gap, setting: Setting) -> Floats:
     """(n, 5), each view's shift and tilt from its track, less what all have in common."""
-    return np.concatenate([gap.offset_m - local_shift_m, gap.turn_rad[:, :2]], axis=1)
+    own_m = gap.offset_m - tracks.faces.local(setting.shift_m)
+    return np.concatenate([own_m, gap.turn_rad[:, :2]], axis=1)
 
 
 def suspicion(tracks: Tracks, views: Views, departure: Floats) -> Floats:
@@ -94,43 +95,45 @@ def follow(track: Tracks, view: Views, setting: Setting) -> bool:
     stood = found.face.moved(first.turn_rad * (1, 1, 0), np.zeros((1, 3)), np.zeros((1, 3)))
     fits = _fit(track, view, stood, found.covariance)
 
+    looked = track.looks.kind_logits[0].argmax()
     cost = fits.misfit - np.log(np.maximum(kind_probabilities(track)[0], 0.05))
     best, second = np.argsort(cost)[:2]
-    clear = cost[second] - cost[best] > CLEAR_MARGIN
-    moved = _has_moved(best, fits, found, survey)
-    proof = max(PROOF_TRAVEL[best], PROOF_SIGMAS * fits.sigma[best])
-    proven = moved and clear and abs(fits.travel[best]) > proof
-    looked = track.looks.kind_logits[0].argmax()
-    if motions.suspected_kind[0] != best:
-        motions.suspected_travel[0], proven = fits.travel[best], False
-    # A board held before a door looks like a drawer, but is not seen on its way there.
-    progress = abs(fits.travel[best] - motions.suspected_travel[0])
-    under_way = progress > max(MIN_TRAVEL[best], 2 * fits.sigma[best])
-    confirmed = proven and (under_way or best == looked or (HINGED[best] and HINGED[looked]))
+    moved, again = _has_moved(best, fits, found, survey), motions.suspected_kind[0] == best
     motions.suspected_kind[0] = best if moved else -1
     motions.watch[0] = max(motions.watch[0] - 1, moved and not motions.seen[0])
-
-    if confirmed and not (motions.seen[0] and motions.kind[0] == best):
+    if not again:
+        motions.suspected_travel[0] = fits.travel[best]
+    elif moved and cost[second] - cost[best] > CLEAR_MARGIN and _proves(track, fits, best, looked):
         anchor.samples.clear()
         motions.seen[0], motions.kind[0], motions.extremes[0] = True, best, 0.0
-    if motions.seen[0]:
-        kind = motions.kind[0]
-        change = abs(fits.travel[kind] - motions.travel[0])
-        in_motion = change > 2 * fits.sigma[kind]
-        told_apart = fits.body_sigma[kind] < MIN_TRAVEL[kind] or motions.watch[0] or in_motion
-        if fits.misfit[kind] > MAX_MISFIT or not told_apart:
-            return moved
-        if change > MIN_TRAVEL[kind]:
-            motions.watch[0] = WATCH_SIGHTINGS
-        _refine(track, view, stood, fits.travel[kind])
-        _move(track, rest, fits.travel[kind], max(fits.sigma[kind], fits.body_sigma[kind]))
-        return True
-    # Until it is proven, only the motion that its looks promise is followed.
-    as_promised = moved and best == looked
-    as_promised &= abs(fits.travel[best] - motions.travel[0]) < MAX_UNPROVEN_STEP[best]
-    motions.kind[0], motions.axis[0] = best, AXES[best]
-    _move(track, rest, fits.travel[best] * as_promised, fits.sigma[best] * as_promised)
-    return moved
+
+    if not motions.seen[0]:
+        # Until it is proven, only the motion that its looks promise is followed.
+        small = abs(fits.travel[best] - motions.travel[0]) < MAX_UNPROVEN_STEP[best]
+        believed = moved and best == looked and small
+        motions.kind[0], motions.axis[0] = best, AXES[best]
+        _move(track, rest, fits.travel[best] * believed, fits.sigma[best] * believed)
+        return moved
+    kind = motions.kind[0]
+    change, body_sigma = abs(fits.travel[kind] - motions.travel[0]), fits.body_sigma[kind]
+    told_apart = body_sigma < MIN_TRAVEL[kind] or motions.watch[0] or change > 2 * fits.sigma[kind]
+    if fits.misfit[kind] > MAX_MISFIT or not told_apart:
+        return moved
+    if change > MIN_TRAVEL[kind]:
+        motions.watch[0] = WATCH_SIGHTINGS
+    _refine(track, view, stood, fits.travel[kind])
+    _move(track, rest, fits.travel[kind], max(fits.sigma[kind], body_sigma))
+    return True
+
+
+def _proves(track: Tracks, fits: _Fits, kind: int, looked: int) -> bool:
+    """Whether a motion that was seen twice settles a joint that was not yet settled so."""
+    motions, travel, sigma = track.motions, fits.travel[kind], fits.sigma[kind]
+    news = not motions.seen[0] or motions.kind[0] != kind
+    # A board held before a door looks like a drawer, but is not seen on its way there.
+    under_way = abs(travel - motions.suspected_travel[0]) > max(MIN_TRAVEL[kind], 2 * sigma)
+    credible = under_way or kind == looked or (HINGED[kind] and HINGED[looked])
+    return bool(news and credible and abs(travel) > max(PROOF_TRAVEL[kind], PROOF_SIGMAS * sigma))
 
 
 def _has_moved(kind: int, fits: _Fits, found: Found, survey: Survey) -> bool:

@@ -112,6 +112,11 @@ class Motions(Columns):
     unchecked: Floats = _signed(5, most=1e12)
     """How far the face has been shifted and tilted to follow its sightings since the last check."""
 
+    @property
+    def unexplained(self) -> Array:
+        """It seems to have left its place, but how is not yet believed."""
+        return (self.suspected_kind >= 0) & (self.travel == 0)
+
 
 @dataclass(eq=False)
 class Tracks(Columns):
