@@ -14,7 +14,7 @@ from PIL import Image
 trimesh = pytest.importorskip("trimesh")
 require_opengl()
 
-from furniture import DOOR, DOOR_GRIP_M, DRAWER_GRIP_M, changed, cupboard_graph
+from furniture import DOOR, DOOR_GRIP_M, DRAWER, DRAWER_GRIP_M, changed, cupboard_graph
 
 from articulation_perception.cli.main import main
 from articulation_perception.errors import InputError
