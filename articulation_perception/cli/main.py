@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         report_error(error)
     except ModuleNotFoundError as error:
         module = (error.name or "").partition(".")[0]
-        if module in ("openvino", "huggingface_hub"):
+        if module in ("huggingface_hub", "openvino", "rosbags", "safetensors", "yaml"):
             report_error(f"{sys.executable} lacks {module}; install it, or activate your venv")
             return 1
         if module not in _EXTRA_OF_MODULE:
