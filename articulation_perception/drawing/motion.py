@@ -9,7 +9,8 @@ from articulation_perception.part import Part
 
 def motion_curve_m(joint: Joint, point_m: Floats, travel: float, samples: int = 24) -> Floats:
     """Where a point of the child goes, (samples, 3), as the joint moves on by `travel`."""
-    steps = np.linspace(0.0, 0.0 if joint.type is JointType.FIXED else travel, samples)[:, None]
+    step = 0.0 if joint.type is JointType.FIXED else travel / (samples - 1)
+    steps = step * np.arange(samples)[:, None]
     if joint.type is not JointType.REVOLUTE:
         return point_m + steps * joint.axis
     radial_m = _radial_m(joint, point_m)

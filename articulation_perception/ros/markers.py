@@ -1,5 +1,6 @@
 """A graph as RViz markers."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +24,8 @@ _TEXT_M = 0.04
 _TEXT_COLOR: Color = (255, 255, 255)
 # Samples at the end of a curve that its arrow's head takes.
 _HEAD_SAMPLES = 4
+_STILL_M = 1e-5
+_MAX_BEADS = 15
 
 
 class MarkerPainter:
@@ -64,13 +67,17 @@ class MarkerPainter:
         if joint.type is JointType.REVOLUTE:
             markers.append(self._arrow("axes", hinge_segment_m(part, joint), color, 2 * _LIFT_M))
         curve_m = opening_curve_m(part, joint)
-        if not np.allclose(curve_m[0], curve_m[-1]):
-            markers.append(self._line("paths", curve_m[: 1 - _HEAD_SAMPLES], color, _LINE_M))
+        if math.dist(curve_m[0], curve_m[-1]) > _STILL_M:
+            shaft_m = curve_m[: 1 - _HEAD_SAMPLES]
+            path_m = shaft_m[::2] if joint.type is JointType.REVOLUTE else shaft_m[[0, -1]]
+            markers.append(self._line("paths", path_m, color, _LINE_M))
             markers.append(self._arrow("arrows", curve_m[[-_HEAD_SAMPLES, -1]], color, _LINE_M))
         if part.handle:
-            ends_m = grip_segment_m(part)
+            start_m, end_m = grip_segment_m(part)
+            beads = min(2 + int(part.handle.length_m / (2 * _LINE_M)), _MAX_BEADS)
+            shares = np.arange(beads)[:, None] / (beads - 1)
             grip = self._marker("handles", "SPHERE_LIST", HANDLE_COLOR, [3 * _LINE_M] * 3)
-            markers.append(self._through(grip, np.linspace(ends_m[0], ends_m[1], 15)))
+            markers.append(self._through(grip, start_m + shares * (end_m - start_m)))
         return markers
 
     def _marker(

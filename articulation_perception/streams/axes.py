@@ -20,13 +20,17 @@ def rotation_from_xyzw(x: float, y: float, z: float, w: float) -> Floats:
 
 def xyzw_from_rotation(rotation: Floats) -> Floats:
     """The unit quaternion with w >= 0."""
-    r, trace = np.asarray(rotation, float), np.trace(rotation)
+    # Plain floats: the node calls this dozens of times a frame.
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.asarray(rotation, float).tolist()
     # This is 4 q q^T. Its largest row is the one that loses no precision, even at a half turn.
-    outer = np.empty((4, 4))
-    outer[:3, :3] = r + r.T + (1 - trace) * np.eye(3)
-    outer[3] = outer[:, 3] = r[2, 1] - r[1, 2], r[0, 2] - r[2, 0], r[1, 0] - r[0, 1], 1 + trace
-    row = outer[outer.diagonal().argmax()]
-    return row / math.copysign(float(np.linalg.norm(row)), row[3])
+    outer = (
+        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+    )
+    row = outer[max(range(4), key=lambda index: outer[index][index])]
+    return np.array(row) / math.copysign(math.hypot(*row), row[3])
 
 
 def rotated(graph: Graph, R_new_old: Floats, shift_m: Floats | float = 0.0) -> Graph:
