@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from cupboard import BODY, DOOR, DRAWER, HANDLE, cupboard
-from opengl import require_opengl
 
 torch = pytest.importorskip("torch")
+
+from cupboard import BODY, DOOR, DRAWER, HANDLE, cupboard
+from opengl import require_opengl
 
 from articulation_perception import model_folder
 from articulation_perception.cli.main import main

@@ -5,6 +5,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+
+pytest.importorskip("torch")
+
 from cupboard import (
     AJAR_RAD,
     BODY,

@@ -1,5 +1,9 @@
+# ruff: noqa: E402
 import numpy as np
 import pytest
+
+torch = pytest.importorskip("torch")
+
 from cupboard import cupboard
 from tiny_published import shrink, two_views
 
@@ -13,8 +17,6 @@ from articulation_perception.published.pair_trainer import FlowTrainer, flow_exa
 from articulation_perception.published.pairs import PairView, find_joints, motion_of
 from articulation_perception.runtime.openvino_library import openvino
 from articulation_perception.training.loop import Schedule
-
-torch = pytest.importorskip("torch")
 
 
 @pytest.fixture(scope="module")

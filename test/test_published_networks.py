@@ -25,6 +25,7 @@ from articulation_perception.published.metrics import Scored, opd_figures
 from articulation_perception.published.opdformer import PublishedOpdFormer
 from articulation_perception.published.trainer import PublishedTrainer
 from articulation_perception.runtime.openvino_library import openvino
+from articulation_perception.tracking.tracker import Tracker
 from articulation_perception.training.loop import Schedule
 from articulation_perception.view import NetworkView
 
@@ -92,7 +93,10 @@ def test_the_outline_of_a_mask_has_its_corners():
 
 
 def measured_joint(frame, class_index, axis, origin_m):
-    """Of a wholly sure answer: a part in the middle of the wall that faces the camera."""
+    """Of a wholly sure answer: a part in the middle of the wall that faces the camera.
+
+    Seeing it again and again must change nothing.
+    """
     mask_logits = torch.full((1, 1, 48, 64), -20.0)
     mask_logits[..., 12:36, 20:44] = 20
     classes, types = 30 * torch.eye(4)[class_index], 30 * torch.eye(2)[int(class_index == 0)]
@@ -103,8 +107,11 @@ def measured_joint(frame, class_index, axis, origin_m):
         Answers(classes, mask_logits, *others), torch.tensor(view.intrinsics[None]).float()
     )
     found = Detections(*(column[0].numpy() for column in found))
-    (joint,) = measure(frame, view, found, Calibration(opens_slope=9), 0.5).joints
-    return joint
+    graph, tracker = measure(frame, view, found, Calibration(opens_slope=9), 0.5), Tracker("map")
+    for step in range(20):
+        tracked = tracker.update(graph, frame, step * 10**8, np.eye(4))
+    assert [joint.actionable for joint in tracked.joints] == [graph.joints[0].actionable]
+    return graph.joints[0]
 
 
 @pytest.mark.parametrize("side", [-1, 1])

@@ -12,15 +12,22 @@ from articulation_perception.geometry.joints import too_loose
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Part, PartClass
 
+MAX_SIDE_PROBABILITY = 0.7
+"""Low enough that no number of like views makes a tracked joint actionable."""
+
 
 def from_mask_alone(joint: Joint, part: Part, regressed_normal: Floats) -> Joint:
     """Only a drawer stays free of doubt, and only if depth and the network agree on its axis."""
-    joint = replace(joint, position_error=joint.upper_limit - joint.lower_limit)
+    joint, doubts = replace(joint, position_error=joint.upper_limit), {*joint.doubts}
     if part.part_class is PartClass.DRAWER and joint.type is JointType.PRISMATIC:
         apart_rad = math.acos(min(1.0, abs(float(joint.axis @ regressed_normal))))
-        error_rad = max(joint.axis_error_rad, apart_rad)
-        joint = replace(joint, axis_error_rad=error_rad)
-        added = {Doubt.IMPRECISE} if too_loose(False, error_rad, 0.0) else set()
-    else:
-        joint, added = replace(joint, swing_known=False), {Doubt.SIDE_UNCLEAR}
-    return replace(joint, doubts=tuple(d for d in Doubt if d in {*joint.doubts, *added}))
+        joint = replace(joint, axis_error_rad=max(joint.axis_error_rad, apart_rad))
+        if not too_loose(False, apart_rad, 0.0):
+            return joint
+        doubts.add(Doubt.IMPRECISE)
+    return replace(
+        joint,
+        side_probability=min(joint.side_probability, MAX_SIDE_PROBABILITY),
+        swing_known=False,
+        doubts=tuple(doubt for doubt in Doubt if doubt in doubts or doubt is Doubt.SIDE_UNCLEAR),
+    )

@@ -50,7 +50,9 @@ def as_detections(answers: Answers, intrinsics: Tensor) -> Detections:
     pose, motion = _in_space(answers, rays.mean(-2), turns > 0.5, slides * drawer > 0.5)
 
     def unknown(*shape: int) -> Tensor:
-        return chances.new_zeros(*chances.shape[:2], *shape)
+        # Zeros that are computed, since runtimes differ on outputs that are constants.
+        zeros = 0 * chances[..., 0]
+        return zeros[..., None].expand(-1, -1, *shape) if shape else zeros
 
     return Detections(
         class_logits=chances.clamp(min=1e-6).log(),
