@@ -19,7 +19,7 @@ from articulation_perception.runtime.cache import Entry
 
 
 def stored(kind="engines"):
-    return sorted(model_folder.cache_folder().glob(f"gpu/{kind}-*.npz"))
+    return sorted(model_folder.cache_folder().glob(f"compiled/{kind}-*.npz"))
 
 
 def test_without_a_driver_auto_takes_the_cpu_and_a_named_back_end_fails(machine, tiny, monkeypatch):

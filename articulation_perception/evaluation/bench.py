@@ -38,7 +38,8 @@ def benchmark(
 ) -> Figures:
     """`options` are those of `detect`."""
     times_s: list[float] = []
-    peer_times_s, stage_times_s = defaultdict(list), defaultdict(list)
+    peer_times_s: dict[str, list[float]] = defaultdict(list)
+    stage_times_s: dict[str, list[float]] = defaultdict(list)
     for done in tqdm(range(0, frames, _FRAMES_A_ROUND), unit="round", leave=False, disable=None):
         # Each side's first run goes untimed: another has just emptied the caches.
         for name, peer in (peers or {}).items():

@@ -56,8 +56,11 @@ class Peers:
                 Mask2Former().eval(), example_input=self._color_rgb, input=[self._color_rgb.shape]
             )
         core = openvino.Core()
-        config = {"INFERENCE_NUM_THREADS": self._threads, "ENABLE_CPU_PINNING": False}
-        config["INFERENCE_PRECISION_HINT"] = quickest_precision(core)
+        config = {
+            "INFERENCE_PRECISION_HINT": quickest_precision(core),
+            "INFERENCE_NUM_THREADS": self._threads,
+            "ENABLE_CPU_PINNING": False,
+        }
         request = core.compile_model(graph, "CPU", config).create_infer_request()
         return lambda: request.infer([self._color_rgb.numpy()], share_outputs=True)
 

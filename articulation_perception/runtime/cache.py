@@ -1,4 +1,4 @@
-"""What the GPU back ends derive from a model, kept on disk."""
+"""What the back ends derive from a model, kept on disk."""
 
 import fcntl
 import hashlib
@@ -7,7 +7,7 @@ import json
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Entry:
     def __init__(self, kind: str, model: model_folder.Model, **key: str) -> None:
         self._key = json.dumps([RECIPE, kind, model.sha256, key], sort_keys=True)
         digest = hashlib.sha256(self._key.encode()).hexdigest()[:16]
-        self.path = model_folder.cache_folder() / "gpu" / f"{kind}-{digest}.npz"
+        self.path = model_folder.cache_folder() / "compiled" / f"{kind}-{digest}.npz"
 
     def read(self) -> Arrays | None:
         """None if it is missing, damaged or made for something else."""
@@ -45,7 +45,8 @@ class Entry:
     def write(self, arrays: Mapping[str, Array]) -> None:
         content = io.BytesIO()
         # Last, since damage to the archive's index can hide the members that follow it.
-        np.savez(content, **arrays, key=self._key)
+        members: dict[str, Any] = {**arrays, "key": self._key}
+        np.savez(content, **members)
         write_atomically(self.path, content.getvalue())
 
     def stamp(self) -> tuple[int, int] | None:

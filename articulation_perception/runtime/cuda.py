@@ -144,7 +144,7 @@ class Stream:
     def pinned_memory(self, size_bytes: int) -> Array:
         """Bytes that must not be touched after `close`."""
         address = self._own(c_void_p, "cuMemHostAlloc", "cuMemFreeHost", size_bytes, 0)
-        return np.frombuffer((ctypes.c_uint8 * size_bytes).from_address(address), np.uint8)
+        return np.ctypeslib.as_array((ctypes.c_uint8 * size_bytes).from_address(address))
 
     def upload(self, pinned: Array, address: int) -> None:
         arguments = (address, pinned.ctypes.data, pinned.nbytes, self.handle)

@@ -4,6 +4,7 @@ The stored graphs are as torch traced them, so that they can point into the weig
 compute weights, shapes and axes at run time and use sequences, and TensorRT wants none of that.
 """
 
+import logging
 import sys
 from pathlib import Path
 
@@ -14,7 +15,6 @@ from onnxscript.rewriter.pattern import RewriteRule
 
 from articulation_perception.runtime.exact import compile_exactly
 
-_ANY_SIZE = {"input_size_limit": sys.maxsize, "output_size_limit": sys.maxsize}
 # A quick sigmoid rounds to zero from about -17 down, and the logarithm of that spreads NaN.
 _STABLE_LOG_SIGMOID = RewriteRule(
     lambda op, x: op.Log(op.Sigmoid(x)),
@@ -24,6 +24,8 @@ _STABLE_LOG_SIGMOID = RewriteRule(
 
 def folded(path: Path) -> onnx.ModelProto:
     """Self-contained, with every constant an initializer and every tensor's type stated."""
+    # It warns of each operator that it leaves to TensorRT.
+    logging.getLogger("onnxscript").setLevel(logging.ERROR)
     model = ir.load(path)
     ir.external_data.load_to_model(model)
     optimizer.fold_constants(
@@ -31,7 +33,7 @@ def folded(path: Path) -> onnx.ModelProto:
     )
     _fold_resizes(model)
     rewriter.rewrite(model, [_STABLE_LOG_SIGMOID])
-    optimizer.optimize(model, **_ANY_SIZE)
+    optimizer.optimize(model, input_size_limit=sys.maxsize, output_size_limit=sys.maxsize)
     return onnx.shape_inference.infer_shapes(ir.to_proto(model))
 
 
@@ -39,8 +41,9 @@ def _fold_resizes(model: ir.Model) -> None:
     """The optimiser's own Resize would take minutes over the position embeddings."""
     for node in list(model.graph):
         given = [value for value in node.inputs if value is not None]
-        constants = {value.name: ir.convenience.get_const_tensor(value) for value in given}
-        if node.op_type != "Resize" or any(tensor is None for tensor in constants.values()):
+        tensors = {value.name: ir.convenience.get_const_tensor(value) for value in given}
+        constants = {name: tensor for name, tensor in tensors.items() if tensor is not None}
+        if node.op_type != "Resize" or len(constants) < len(tensors):
             continue
         alone = helper.make_graph(
             [ir.to_proto(node)],
@@ -51,7 +54,8 @@ def _fold_resizes(model: ir.Model) -> None:
         )
         opsets = [helper.make_opsetid("", model.opset_imports[""])]
         run = compile_exactly(helper.make_model(alone, opset_imports=opsets).SerializeToString())
-        constant = ir.node("Constant", [], {"value": ir.tensor(run({})[node.outputs[0].name])})
+        (resized,) = run({}).values()
+        constant = ir.node("Constant", [], {"value": ir.tensor(resized)})
         ir.convenience.replace_nodes_and_values(
             model.graph, node, [node], [constant], node.outputs, constant.outputs
         )

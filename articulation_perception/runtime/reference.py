@@ -55,7 +55,7 @@ def trials(folder: Path) -> list[Arrays]:
     """The sample, mirrored and darkened too, so that no answer can be left over from the last."""
     sample = read_frame(SAMPLE_FOLDER)
     pictures = (sample.color_rgb, sample.color_rgb[:, ::-1].copy(), sample.color_rgb // 2)
-    cases = []
+    cases: list[Arrays] = []
     for color_rgb, count in zip(pictures, PART_COUNTS, strict=True):
         frame = with_given_parts(replace(sample, color_rgb=color_rgb), count)
         assert frame.segmentation
@@ -73,7 +73,7 @@ def compute(folder: str, has_formnet: bool) -> Arrays:
 
     names = (model_folder.TRUNK, model_folder.HEADS, *[model_folder.FORMNET] * has_formnet)
     graphs = [compile_exactly(Path(folder) / name) for name in names]
-    arrays = {}
+    arrays: Arrays = {}
     for number, inputs in enumerate(trials(Path(folder))):
         tensors = batched(inputs)
         for graph in graphs:
