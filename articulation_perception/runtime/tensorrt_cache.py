@@ -72,7 +72,7 @@ class _Engines:
 
     def _build(self) -> Arrays:
         if not (find_spec("onnx") and find_spec("onnxscript")):
-            raise BackendError("building engines needs: pip install 'onnxscript>=0.7'")
+            raise BackendError("building engines needs: pip install -U onnx onnxscript")
         graphs = [model_folder.TRUNK, model_folder.HEADS]
         return child.call(
             f"{__package__}.tensorrt_build",
