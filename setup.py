@@ -46,7 +46,7 @@ setup(
         "tensorrt": [*GPU, "tensorrt>=10.3; platform_machine == 'x86_64'"],
         "train": ["mujoco", "onnx", "onnxscript", "scipy", "torch"],
         "view": ["open3d"],
-        "bench": ["torch", "transformers"],
+        "bench": ["onnx", "torch", "transformers>=5"],
         "dev": ["mypy", "pytest", "ruff", "types-PyYAML"],
     },
     entry_points={"console_scripts": [f"articulation-perception = {PACKAGE}.cli.main:main"]},
