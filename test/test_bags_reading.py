@@ -79,6 +79,25 @@ def test_a_bag_written_topic_by_topic_is_read_by_time(tmp_path, small, form):
     assert numbers(read_all(write_bag(tmp_path / "bag", records, form))[0]) == list(range(40))
 
 
+@pytest.mark.parametrize("preset", ["fastwrite", "no message index"])
+def test_a_whole_mcap_with_less_of_an_index_gives_every_frame(tmp_path, small, preset):
+    writing, reading = (pytest.importorskip(f"mcap.{name}") for name in ("writer", "reader"))
+    options = {"index_types": writing.IndexType.CHUNK, "use_chunking": preset != "fastwrite"}
+    source = storage(write_bag(tmp_path / "bag", camera(small, 5)))
+    with source.open("rb") as old, (tmp_path / "a.mcap").open("wb") as new:
+        writer, channels = writing.Writer(new, **options), {}
+        writer.start("ros2")
+        for schema, channel, message in reading.make_reader(old).iter_messages():
+            if channel.id not in channels:
+                kind = writer.register_schema(schema.name, schema.encoding, schema.data)
+                channels[channel.id] = writer.register_channel(channel.topic, "cdr", kind)
+            # A recorder's threads need not write in the order of time.
+            writer.add_message(channels[channel.id], message.log_time - channel.id, message.data, 0)
+        writer.finish()
+    takes, errors = read_all(tmp_path / "a.mcap")
+    assert (numbers(takes), errors) == ([0, 1, 2, 3, 4], [])
+
+
 @pytest.mark.parametrize("form", ["mcap", "mcap message", "sqlite3", "sqlite3 message", "ros1"])
 def test_a_truncated_bag_gives_what_it_holds_and_says_where_it_ended(tmp_path, small, form):
     path = write_bag(tmp_path / "bag", camera(small, 40), form)
@@ -251,6 +270,20 @@ def test_pictures_that_do_not_pair_say_by_how_much(tmp_path, small):
     assert "only 0 of 4 pictures pair: depth is stamped +1.000 s" in read_all(path)[1][0]
 
 
+def test_a_few_pictures_that_do_not_pair_are_counted(tmp_path, small):
+    records, told = list(camera(small, 8)), []
+    for _, _, depth in records[-8::3]:
+        depth.header.stamp.sec += 5
+    takes, errors = read_all(write_bag(tmp_path / "bag", records), tell=told.append)
+    assert (len(takes), errors) == (5, []) and "only 5 of 8 pictures pair" in told[-1]
+
+
+def test_a_camera_file_is_not_ignored_in_silence(tmp_path, small):
+    path = write_bag(tmp_path / "bag", camera(small, 1))
+    takes, (error,) = read_all(path, camera_file=tmp_path / "calibration.yaml")
+    assert not takes and "--camera-info-topic" in error
+
+
 def test_each_frame_gets_its_own_info_even_if_that_is_late(tmp_path, small):
     records = list(camera(small, 6))
     for index, (_, _, info) in enumerate(records[2::3]):
@@ -305,6 +338,30 @@ def test_poses_are_interpolated_at_each_stamp_from_late_tf(tmp_path, small, form
         expected = moving(take.stamp_ns / 1e9) @ mount
         expected[:3, :3] = expected[:3, :3] @ (R_BODY_OPTICAL if axes == "body" else np.eye(3))
         np.testing.assert_allclose(take.T_fixed_optical, expected, atol=1e-6)
+
+
+def test_a_static_transform_that_is_sent_anew_holds_from_then_on(tmp_path, small):
+    poses = [moving(START_S + step) for step in (1, 1, 2)]
+    sent = [
+        (START_S + time_s, "/tf_static", tf(0, "world", FRAME_ID, pose))
+        for time_s, pose in zip((0.05, 0.07, 0.15), poses, strict=True)
+    ]
+    takes, _ = read_all(write_bag(tmp_path / "bag", by_time(camera(small, 3), sent)), posed=True)
+    np.testing.assert_allclose([take.T_fixed_optical for take in takes], poses, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("own", "other"),
+    [("/cam/tf", "/cam2/tf"), ("/tf", "/ground_truth/tf"), ("/tf", "/cam/poses"), ("/a/tf", None)],
+)
+def test_another_robot_s_frames_of_the_same_names_are_not_mixed_in(tmp_path, small, own, other):
+    times_s = START_S + np.arange(-0.05, 0.4, 0.1)
+    poses = [(t, own, tf(t, "odom", FRAME_ID, moving(t))) for t in times_s]
+    if other:
+        poses += [(t, other, tf(t, "odom", FRAME_ID, np.eye(4))) for t in times_s + 0.04]
+    takes, _ = read_all(write_bag(tmp_path / "bag", by_time(camera(small, 3), poses)), posed=True)
+    expected = [moving(START_S + index / 10) for index in range(3)]
+    np.testing.assert_allclose([take.T_fixed_optical for take in takes], expected, atol=1e-6)
 
 
 def test_missing_tf_is_named_and_never_guessed(tmp_path, small):

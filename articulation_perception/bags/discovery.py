@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from articulation_perception.bags.reader import Bag
+from articulation_perception.bags.reader import TF_KIND, Bag
 from articulation_perception.errors import InputError
 from articulation_perception.streams import images
 from articulation_perception.streams.cameras import (
@@ -43,6 +43,7 @@ class Found:
     """A key of DRIVERS, or empty."""
     first: Mapping[str, Any]
     """The first message of each picture and camera info."""
+    tf_topics: list[str]
 
 
 def find_camera(bag: Bag, named: Mapping[str, str]) -> Found:
@@ -69,7 +70,23 @@ def find_camera(bag: Bag, named: Mapping[str, str]) -> Found:
     own_masks = f"/{TOPIC_ARGUMENTS['segmentation']}"
     masks = given.get("segmentation") or (own_masks if own_masks in pictures else "")
     topics = CameraTopics(color, depth, camera_info, info("depth_camera_info", depth), masks)
-    return Found(topics, _driver(color, depth), first)
+    return Found(topics, _driver(color, depth), first, _tf_topics(bag, color))
+
+
+def _tf_topics(bag: Bag, color: str) -> list[str]:
+    """Each robot may have a tree in its own namespace, with the same names for its frames."""
+    topics = _of_kind(bag, (TF_KIND,))
+
+    def of_this_camera(name: str) -> list[str]:
+        named = [each for each in topics if each.rpartition("/")[2] == name]
+        above = [each for each in named if f"/{color.lstrip('/')}".startswith(_namespace(each))]
+        return above or named
+
+    return of_this_camera("tf") + of_this_camera("tf_static") or topics
+
+
+def _namespace(topic: str) -> str:
+    return f"/{topic.lstrip('/')}".rpartition("/")[0] + "/"
 
 
 def _pair(pictures: Mapping[str, Any], given: Mapping[str, str]) -> tuple[str, str]:

@@ -75,7 +75,7 @@ class Bag:
                     last_ns = record.time_ns
                     yield record
             except Exception:  # Each parser and decompressor fails in its own ways.
-                if file.indexed:
+                if file.summary:  # Otherwise the survey has met this already.
                     self._lose(file, "damaged", last_ns)
 
     def decode(self, record: Record) -> Any:
@@ -145,18 +145,16 @@ class _File:
                 )
         self.format = formats[0]
         self.summary: tuple[list[tuple[str, str, int]], int, int] | None = None
+        self._indexed = False
         if not salvage.has_log(self.path):
             with suppress(Exception), self._opened() as reader:  # Without an index, it is salvaged.
                 times = getattr(reader, "metadata", reader)
                 counts = [(each.topic, each.msgtype, each.msgcount) for each in reader.connections]
                 self.summary = (counts, times.start_time, times.end_time) if counts else None
-
-    @property
-    def indexed(self) -> bool:
-        return self.summary is not None
+                self._indexed = bool(counts) and _finds_messages(reader)
 
     def records(self, topics: Collection[str]) -> Generator[Record, None, None]:
-        if not self.indexed:
+        if not self._indexed:
             yield from (each for each in self.format.salvage(self.path) if each.topic in topics)
             return
         with self._opened() as reader:
@@ -179,6 +177,11 @@ class _File:
             suppress(EOFError, zstd.ZstdError),
         ):
             shutil.copyfileobj(source, target)
+
+
+def _finds_messages(reader: Any) -> bool:
+    """An MCAP file may have a summary, but no index of its messages, as with `fastwrite`."""
+    return not isinstance(reader, McapReader) or any(c.channel_count for c in reader.chunks)
 
 
 def _start(path: Path) -> bytes:

@@ -18,12 +18,18 @@ from articulation_perception.streams.framing import Picture, frame_id_of, make_s
 
 # REP 105's frames that stand still, the one without jumps first.
 _FIXED_FRAMES = ("odom", "world", "map")
+# A recording may begin and end between a picture and its partner.
+_LOOSE_ENDS = 2
 
 
 class BagSource(Source):
     stamped = True
 
     def __init__(self, path: Path, reading: Reading) -> None:
+        if reading.camera_file:
+            raise InputError(
+                f"{path}: a bag takes no --camera; --camera-info-topic chooses among its own"
+            )
         self.path, self._reading = path, reading
         self.name = frame_name(path) if path.is_dir() else path.stem
         self.files = list(path.iterdir()) if path.is_dir() else [path]
@@ -44,7 +50,8 @@ class BagSource(Source):
             self.fixed_frame = reading.fixed_frame.lstrip("/") or self._usual_fixed_frame()
 
     def __iter__(self) -> Iterator[ReadTake]:
-        pairs, transforms = Pairs(self._bag, self._found, self._settings), BagTransforms(self._bag)
+        pairs = Pairs(self._bag, self._found, self._settings)
+        transforms = BagTransforms(self._bag, self._found.tf_topics)
         numbered = islice(enumerate(pairs), self._reading.start, None, self._reading.every)
         for index, pair in numbered:
             yield partial(self._read, f"{index:06}", pair, transforms)
@@ -70,7 +77,7 @@ class BagSource(Source):
         """The root of just any tree may be the camera's own housing, which moves with it."""
         first = self._found.first.get(self._found.topics.color)
         own = self._settings.optical_frame or (frame_id_of(first) if first else "")
-        above = BagTransforms(self._bag).frames_above(own)[1:]
+        above = BagTransforms(self._bag, self._found.tf_topics).frames_above(own)[1:]
         usual = [each for name in _FIXED_FRAMES for each in above if each.split("/")[-1] == name]
         self._reading.tell(
             f"{self.path}: poses are in the frame {usual[0]!r}"
@@ -90,11 +97,14 @@ class BagSource(Source):
                 f"{self.path}: {pairs.masks.missed} masks fit no frame; each needs its colour "
                 "picture's stamp, and must come within --max-mask-delay-s"
             )
+        unpaired = (
+            f"only {pairs.count} of {self._pictures} pictures pair: depth is stamped "
+            f"{pairs.pairer.skew_s:+.3f} s from colour; raise --max-skew-s from "
+            f"{self._settings.max_skew_s} if the camera stood still"
+        )
         if pairs.count < self._pictures / 2 and not losses:
-            losses.append(
-                f"only {pairs.count} of {self._pictures} pictures pair: depth is stamped "
-                f"{pairs.pairer.skew_s:+.3f} s from colour; raise --max-skew-s from "
-                f"{self._settings.max_skew_s} if the camera stood still"
-            )
+            losses.append(unpaired)
+        elif pairs.count < self._pictures - _LOOSE_ENDS and not losses:
+            self._reading.tell(f"{self.path}: {unpaired}")
         if losses:
             raise InputError(f"{self.path}: {'; '.join(losses)}")

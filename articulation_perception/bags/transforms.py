@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import deque
+from collections.abc import Collection
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -9,16 +10,16 @@ import cv2
 import numpy as np
 
 from articulation_perception.arrays import Floats
-from articulation_perception.bags.reader import TF_KIND, Bag
+from articulation_perception.bags.reader import Bag
 from articulation_perception.bags.salvage import Record
 from articulation_perception.errors import InputError
 from articulation_perception.ros.messages import matrix_of
 from articulation_perception.streams.framing import frame_id_of
 from articulation_perception.streams.pairing import stamp_ns
+from articulation_perception.tracking.tracker import JUMP_BACK_NS
 
-# As tf2 and the node have them.
+# As tf2 has it.
 _HISTORY_NS = 10_000_000_000
-_JUMP_BACK_NS = 500_000_000
 # How much later than a picture its transforms may have been recorded.
 _LATE_NS = 2_000_000_000
 _MAX_HISTORY = 20_000
@@ -31,12 +32,13 @@ class _Link(NamedTuple):
 
 
 class BagTransforms:
-    def __init__(self, bag: Bag) -> None:
+    def __init__(self, bag: Bag, topics: Collection[str]) -> None:
         self._bag = bag
-        topics = {name for name, topic in bag.topics.items() if topic.kind == TF_KIND}
         static = {name for name in topics if name.endswith("tf_static")}
-        self._static_records, self._records = bag.records(static), bag.records(topics - static)
+        self._static_records, self._records = bag.records(static), bag.records({*topics} - static)
         self._static: dict[str, _Link] = {}
+        self._changes: deque[tuple[int, str, _Link]] = deque()
+        """Static transforms that are yet to replace others, with the times of their recording."""
         self._moving: dict[str, deque[_Link]] = {}
         self._read_to_ns = 0
 
@@ -56,12 +58,22 @@ class BagTransforms:
         return self._chain(frame)
 
     def _read_to(self, recorded_ns: int) -> None:
-        # A static transform holds from the start, however late it was recorded.
+        self._read_static()
+        while self._changes and self._changes[0][0] <= recorded_ns:
+            _, child, link = self._changes.popleft()
+            self._static[child] = link
+        while self._read_to_ns < recorded_ns and self._read_one():
+            pass
+
+    def _read_static(self) -> None:
+        """A frame's first holds from the start, however late it was recorded."""
+        latest: dict[str, tuple[str, Any]] = {}
         for record in self._static_records:
             for child, link in self._links(record):
                 self._static.setdefault(child, link)
-        while self._read_to_ns < recorded_ns and self._read_one():
-            pass
+                if latest.get(child) != (value := (link.parent, link.transform)):
+                    latest[child] = value
+                    self._changes.append((record.time_ns, child, link))
 
     def _read_one(self) -> bool:
         record = next(self._records, None)
@@ -70,7 +82,7 @@ class BagTransforms:
         self._read_to_ns = record.time_ns
         for child, link in self._links(record):
             history = self._moving.setdefault(child, deque())
-            if history and link.time_ns < history[-1].time_ns - _JUMP_BACK_NS:
+            if history and link.time_ns < history[-1].time_ns - JUMP_BACK_NS:
                 history.clear()
             history.insert(_place(history, link.time_ns), link)
             while (
