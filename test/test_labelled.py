@@ -154,6 +154,7 @@ def test_a_category_that_names_no_kind_must_be_explained(export):
         ({"shape": {"segmentation": [[1, 2, 3]]}}, "a shape of Küche 0.JPG"),
         ({"shape": {"segmentation": [(QUAD + 500).ravel().tolist()]}}, "covers no pixel"),
         ({"size": SIZE * 2}, r"says \(180, 240\)"),
+        ({"category": None}, "say what the category 'None' is"),
         ({"images": []}, "lacks the key, image or category 0"),
         ({"annotations": []}, "no labelled picture"),
         ({"images": [{"id": i, "file_name": "x.jpg"} for i in range(5)]}, "no JPEG.* x.jpg"),

@@ -116,8 +116,10 @@ def _key(name: str) -> str:
 def _meaning(name: str, meanings: Mapping[str, str]) -> str:
     """A "Cabinet door" is a door, and a "door handle" is not."""
     key = _key(name)
-    meaning = meanings.get(key) or re.split(r"[\s_-]+", key)[-1].removesuffix("s")
-    if meaning.partition(":")[0] not in MEANINGS:
+    if key in meanings:
+        return meanings[key]
+    meaning = re.split(r"[\s_-]+", key)[-1].removesuffix("s")
+    if meaning not in MEANINGS or meaning == NO_PART:
         raise InputError(
             f"say what the category {name!r} is, as in --category '{name}=door'; "
             f"it may be {', '.join(MEANINGS)}"
