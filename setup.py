@@ -13,7 +13,7 @@ DATA = {
     f"{PACKAGE}.models": "models",
     f"{PACKAGE}.sample": f"{PACKAGE}/sample",
 }
-GPU = ["onnx>=1.17", "onnxscript>=0.5"]
+GPU = ["onnx>=1.23", "onnxscript>=0.7"]
 
 setup(
     name="articulation-perception",
