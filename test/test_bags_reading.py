@@ -364,6 +364,14 @@ def test_another_robot_s_frames_of_the_same_names_are_not_mixed_in(tmp_path, sma
     np.testing.assert_allclose([take.T_fixed_optical for take in takes], expected, atol=1e-6)
 
 
+def test_a_recorder_that_started_long_before_the_robot_changes_nothing(tmp_path, small):
+    early = [(START_S - 60, "/tf_static", tf(0, "base", FRAME_ID, np.eye(4)))]
+    poses = [(t, "/tf", tf(t, "odom", "base", np.eye(4))) for t in START_S + np.r_[:4] / 10]
+    path = write_bag(tmp_path / "bag", by_time(early, camera(small, 4), poses))
+    source = open_source(path, Reading(posed=True))
+    assert (source.fixed_frame, round(source.rate_hz, 2)) == ("odom", 10)
+
+
 def test_missing_tf_is_named_and_never_guessed(tmp_path, small):
     times_s = START_S + np.array([0.05, 0.25])
     poses = [(t, "/tf", tf(t, "base", FRAME_ID, moving(t))) for t in times_s]

@@ -40,7 +40,9 @@ class BagSource(Source):
         topics = found.topics
         self._pictures = min(bag.topics[topics.color].count, bag.topics[topics.depth].count)
         self.count = len(range(self._pictures)[reading.start :: reading.every])
-        span_s = (bag.last_ns - bag.first_ns) / 1e9
+        # A recorder may be started long before the robot.
+        self._first_ns = next((each.time_ns for each in bag.records([topics.color])), bag.first_ns)
+        span_s = (bag.last_ns - self._first_ns) / 1e9
         rate_hz = (
             (self._pictures - 1) / span_s if self._pictures > 1 and span_s else reading.rate_hz
         )
@@ -77,7 +79,8 @@ class BagSource(Source):
         """The root of just any tree may be the camera's own housing, which moves with it."""
         first = self._found.first.get(self._found.topics.color)
         own = self._settings.optical_frame or (frame_id_of(first) if first else "")
-        above = BagTransforms(self._bag, self._found.tf_topics).frames_above(own)[1:]
+        transforms = BagTransforms(self._bag, self._found.tf_topics)
+        above = transforms.frames_above(own, self._first_ns)[1:]
         usual = [each for name in _FIXED_FRAMES for each in above if each.split("/")[-1] == name]
         self._reading.tell(
             f"{self.path}: poses are in the frame {usual[0]!r}"

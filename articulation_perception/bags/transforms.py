@@ -52,9 +52,9 @@ class BagTransforms:
                 if self._read_to_ns > recorded_ns + _LATE_NS or not self._read_one():
                     raise InputError(f"no TF from {source!r} to {target!r}: {error}") from error
 
-    def frames_above(self, frame: str) -> list[str]:
-        """The frame, its parent and so on, as the bag's first seconds have them."""
-        self._read_to(self._bag.first_ns + _HISTORY_NS)
+    def frames_above(self, frame: str, recorded_ns: int) -> list[str]:
+        """The frame, its parent and so on, as the seconds after `recorded_ns` have them."""
+        self._read_to(recorded_ns + _HISTORY_NS)
         return self._chain(frame)
 
     def _read_to(self, recorded_ns: int) -> None:
