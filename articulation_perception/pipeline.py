@@ -62,6 +62,7 @@ class Pipeline:
         self._takes_depth = takes_depth(loaded.folder)
         self.stage_times_s: dict[str, float] = {}
         """Of the last frame."""
+        self._pair_network_s = 0.0
         self._network, self.backend_reason = open_backend(backend, loaded, threads)
 
     @property
@@ -80,7 +81,8 @@ class Pipeline:
         found = self._network(color_rgb, view.intrinsics, **depth)
         inferred = time.perf_counter()
         graph = measure(frame, view, found, self.calibration, min_score)
-        measured, self._pair_network_s = time.perf_counter(), 0.0
+        measured = time.perf_counter()
+        self._pair_network_s = 0.0
         if indexed:
             given = given_graph(frame, view, indexed, self._pairs, self.pair_settings)
             graph = merged(frame, given, graph, indexed, self.pair_settings.fuse)

@@ -60,7 +60,8 @@ def find_surfaces(frame: Frame, seen: Sightings) -> Surfaces:
     if len(rows := np.flatnonzero(~found | (before.sum(1) > MIN_RING_SUPPORT * in_view.sum(1)))):
         on_rim, good = _on_rings(rays[rows], depth_m[rows], valid[rows], in_view[rows])
         planes, found[rows[good]] = planes.with_rows(rows[good], on_rim[good]), True
-    sources = np.where(found & _faces_camera(planes, seen.outline_px, camera), 0, Source.GUESS)
+    found &= _faces_camera(planes, seen.outline_px, camera)
+    sources = np.where(found, Source.FACE, Source.GUESS)
 
     # Black and steel fronts give no depth, but closed they lie flush with what is around them.
     if len(rows := np.flatnonzero((sources == Source.GUESS) & ~seen.says(Flag.OPEN))):
