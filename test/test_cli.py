@@ -246,6 +246,7 @@ def test_depth_in_a_doubtful_unit_gets_one_hint(command, sequence):
         ("detect . --color a", "give either"),
         ("detect --color a --depth b", "go together"),
         ("detect --color a b --depth c --camera d", "2 files, but --depth has 1"),
+        ("detect --color 1.jpg 10.jpg --depth 10_d.png 1_d.png --camera d", "1.jpg with 10_d.png"),
         ("view . --save a.obj", "must end in"),
     ],
 )

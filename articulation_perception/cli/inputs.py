@@ -1,6 +1,7 @@
 """The options that say which frames to read, and the loop over them."""
 
 import argparse
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from itertools import zip_longest
@@ -193,9 +194,25 @@ def _loose_files(arguments: argparse.Namespace) -> list[FrameFiles]:
     for name in ("depth", "parts", "pose"):
         if len(paths := vars(arguments)[name]) not in (0, count):
             arguments.refuse_options(f"--color has {count} files, but --{name} has {len(paths)}")
+        if crossed := _crossed(arguments.color, paths):
+            arguments.refuse_options(
+                f"--{name} is in another order than --color, which would pair {crossed}"
+            )
     return [
         FrameFiles(color, depth, arguments.camera, parts, pose)
         for color, depth, parts, pose in zip_longest(
             arguments.color, arguments.depth, arguments.parts, arguments.pose
         )
     ]
+
+
+def _crossed(colors: list[Path], others: list[Path]) -> str:
+    """A shell may sort 1.jpg before 10.jpg, but 1_depth.png after 10_depth.png."""
+    wanted, given = (
+        [[int(digits) for digits in re.findall(r"\d+", path.stem)] for path in paths]
+        for paths in (colors, others)
+    )
+    if wanted == given or sorted(wanted) != sorted(given):
+        return ""
+    first = next(i for i, numbers in enumerate(wanted) if numbers != given[i])
+    return f"{colors[first]} with {others[first]}"
