@@ -8,6 +8,7 @@ import message_parts as parts
 import numpy as np
 import pytest
 from recordings import FORMS, FRAME_ID, START_S, camera, stamped, tf, write_bag
+from rosbags import rosbag1
 
 from articulation_perception.bags.sqlite_pages import message_rows
 from articulation_perception.errors import InputError
@@ -96,6 +97,21 @@ def test_a_whole_mcap_with_less_of_an_index_gives_every_frame(tmp_path, small, p
         writer.finish()
     takes, errors = read_all(tmp_path / "a.mcap")
     assert (numbers(takes), errors) == ([0, 1, 2, 3, 4], [])
+
+
+def test_a_ros1_bag_that_was_converted_to_mcap_gives_its_frames(tmp_path, small):
+    source = write_bag(tmp_path / "bag", camera(small, 3), "ros1")
+    with rosbag1.Reader(source) as old, (tmp_path / "a.mcap").open("wb") as new:
+        writer, channels = pytest.importorskip("mcap.writer").Writer(new), {}
+        writer.start("ros1")
+        for each in old.connections:
+            kind = writer.register_schema(each.msgtype.replace("/msg/", "/"), "ros1msg", b"")
+            channels[each.id] = writer.register_channel(each.topic, "ros1", kind)
+        for connection, time_ns, data in old.messages():
+            writer.add_message(channels[connection.id], time_ns, data, time_ns)
+        writer.finish()
+    takes, errors = read_all(tmp_path / "a.mcap")
+    assert (numbers(takes), errors) == ([0, 1, 2], [])
 
 
 @pytest.mark.parametrize("form", ["mcap", "mcap message", "sqlite3", "sqlite3 message", "ros1"])

@@ -1,5 +1,6 @@
 """The messages of a ROS 1 or ROS 2 bag, whole or cut short."""
 
+import re
 import shutil
 from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import closing, suppress
@@ -23,6 +24,9 @@ from articulation_perception.io.files import naming
 TF_KIND = "tf2_msgs/msg/TFMessage"
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+# What `mcap convert` makes of a ROS 1 bag: a header record whose profile is "ros1".
+_ROS1_MCAP = re.compile(salvage.MCAP_MAGIC + rb"\x01.{8}\x04\0\0\0ros1", re.DOTALL)
+_START_BYTES = 32
 # The types that are read have one layout in every distribution, so a bag's own are not needed.
 _TYPES = get_typestore(Stores.ROS2_JAZZY)
 
@@ -32,9 +36,8 @@ class _Format(NamedTuple):
     salvage: Callable[[Path], Iterator[Record]]
 
 
-_ROS1 = _Format(rosbag1.Reader, salvage.ros1_records)
 _FORMATS = {
-    salvage.ROS1_MAGIC: _ROS1,
+    salvage.ROS1_MAGIC: _Format(rosbag1.Reader, salvage.ros1_records),
     salvage.MCAP_MAGIC: _Format(McapReader, salvage.mcap_records),
     b"SQLite format 3\0": _Format(Sqlite3Reader, salvage.sqlite_records),
 }
@@ -83,7 +86,7 @@ class Bag:
         data: Any = record.data
         kind = _modern(record.kind)
         try:
-            if self._files[0].format is _ROS1:
+            if self._files[0].is_ros1:
                 data = _TYPES.ros1_to_cdr(data, kind)
             elif data.startswith(_ZSTD_MAGIC):
                 data = zstd.decompress(data)
@@ -144,6 +147,7 @@ class _File:
                     else "it is empty"
                 )
         self.format = formats[0]
+        self.is_ros1 = start.startswith(salvage.ROS1_MAGIC) or bool(_ROS1_MCAP.match(start))
         self.summary: tuple[list[tuple[str, str, int]], int, int] | None = None
         self._indexed = False
         if not salvage.has_log(self.path):
@@ -186,7 +190,7 @@ def _finds_messages(reader: Any) -> bool:
 
 def _start(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(max(map(len, _FORMATS)))
+        return file.read(_START_BYTES)
 
 
 def _modern(kind: str) -> str:

@@ -40,7 +40,7 @@ def mcap_records(path: Path) -> Iterator[Record]:
         for code, record in _mcap_contents(file):
             if code == _SCHEMA:
                 (number,) = _unpack("<H", record)
-                schemas[number] = mcap.read_string(record)
+                schemas[number] = normalize_msgtype(mcap.read_string(record))
             elif code == _CHANNEL:
                 number, schema = _unpack("<HH", record)
                 channels[number] = mcap.read_string(record), schemas.get(schema, "")
