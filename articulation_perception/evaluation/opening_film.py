@@ -21,7 +21,7 @@ from articulation_perception.simulation.stage import CAMERA, Stage
 
 PICTURES_A_PULL = 12
 PICTURE_MS, PAUSE_MS = 80, 700
-MARGIN = 1.65
+MARGIN = 1.55
 _CAPTION_PX = np.array([[CAMERA.width / 2, 20]])
 
 
@@ -29,7 +29,8 @@ def film(stage: Stage, model: Model, graph: Graph, attempts: Mapping[str, Attemp
     """A GIF. It opens with all that was found, and then takes the parts in turn."""
     pictures, durations_ms = zip(*_pictures(stage, model, graph, attempts), strict=True)
     # With one palette and no dithering, the pixels that stay the same are stored once.
-    palette = Image.fromarray(np.vstack(pictures[:: PICTURES_A_PULL // 2])).quantize(128)
+    sample = Image.fromarray(np.vstack(pictures[:: PICTURES_A_PULL // 2]))
+    palette = sample.quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *others = (
         Image.fromarray(picture).quantize(palette=palette, dither=Image.Dither.NONE)
         for picture in pictures

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+import cv2
 import mujoco
 import numpy as np
 
@@ -20,6 +21,7 @@ from articulation_perception.streams.axes import xyzw_from_rotation
 
 CAMERA = centred_camera(69)
 BRIGHTNESS = 0.55
+EXPOSURE = 1.35
 GLASS_DROPOUT = 0.7
 MAX_TEXTURE_PX = 512
 
@@ -60,7 +62,10 @@ class Stage(Rasteriser):
         mujoco.mj_kinematics(self._model, self._data)
 
     def picture(self, T_world_camera: Floats) -> Array:
-        return self._rasterise(CAMERA, T_world_camera).color_rgb
+        """With no noise and a fixed exposure, for animations."""
+        return cv2.convertScaleAbs(
+            self._rasterise(CAMERA, T_world_camera).color_rgb, alpha=EXPOSURE
+        )
 
     def look(self, T_world_camera: Floats, rng: np.random.Generator) -> Frame:
         """With the exposure, noise and holes of a stereo camera."""
