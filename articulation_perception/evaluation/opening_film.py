@@ -8,7 +8,7 @@ from PIL import Image
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.drawing.canvas import Canvas, visible_pixels
-from articulation_perception.drawing.colors import HANDLE_COLOR, joint_color
+from articulation_perception.drawing.colors import HANDLE_COLOR, JOINT_COLORS, joint_color
 from articulation_perception.drawing.motion import hinge_segment_m
 from articulation_perception.evaluation.opening import Attempts
 from articulation_perception.graph import Graph
@@ -29,8 +29,10 @@ def film(stage: Stage, model: Model, graph: Graph, attempts: Mapping[str, Attemp
     """A GIF. It opens with all that was found, and then takes the parts in turn."""
     pictures, durations_ms = zip(*_pictures(stage, model, graph, attempts), strict=True)
     # With one palette and no dithering, the pixels that stay the same are stored once.
-    sample = Image.fromarray(np.vstack(pictures[:: PICTURES_A_PULL // 2]))
-    palette = sample.quantize(255, Image.Quantize.MAXCOVERAGE)
+    # Lines have too few pixels to win a colour, so theirs are added in bulk.
+    lines_rgb = np.array([*JOINT_COLORS.values(), HANDLE_COLOR], np.uint8)
+    bulk = np.resize(lines_rgb, pictures[0].shape)
+    palette = Image.fromarray(np.vstack([bulk, *pictures[::PICTURES_A_PULL]])).quantize(255)
     first, *others = (
         Image.fromarray(picture).quantize(palette=palette, dither=Image.Dither.NONE)
         for picture in pictures
