@@ -1,12 +1,16 @@
 # ruff: noqa: E402
+import json
+
 import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch")
 
 from cupboard import cupboard
+from opengl import require_opengl
 from tiny_published import shrink, two_views
 
+from articulation_perception.cli.main import main
 from articulation_perception.evaluation.pairs import judge, pair_figures
 from articulation_perception.io.segmented import Segmented, TrueJoint
 from articulation_perception.joint import JointType
@@ -16,6 +20,7 @@ from articulation_perception.published import formnet, starts
 from articulation_perception.published.pair_trainer import FlowTrainer, flow_example
 from articulation_perception.published.pairs import PairView, find_joints, motion_of
 from articulation_perception.runtime.openvino_library import openvino
+from articulation_perception.scenes.generate import generate
 from articulation_perception.training.loop import Schedule
 
 
@@ -92,3 +97,20 @@ def test_the_graph_answers_as_torch_does(tiny, tmp_path):
     )
     for name, tensor in network(pictures)._asdict().items():
         np.testing.assert_allclose(outputs[name], tensor.detach(), atol=1e-4)
+
+
+def test_compare_trains_once_for_each_category_and_scores_on_all(tiny, tmp_path, capsys):
+    require_opengl()
+    frames = tmp_path / "frames"
+    generate(frames, 2, views="segmented-depth", workers=1)
+    for folder, category in zip(sorted(frames.iterdir()), "ab", strict=True):
+        truth = json.loads((folder / "truth.json").read_text())
+        (folder / "truth.json").write_text(json.dumps(truth | {"category": category}))
+    command = ["compare", str(tmp_path / "runs"), f"--frames={frames}", f"--test-frames={frames}"]
+    command += ["--formnets", "published", "--each-category", "only", "--from-scratch", "--json"]
+    assert main([*command, "--steps", "1", "--batch-size", "1"]) == 0
+    figures = json.loads(capsys.readouterr().out)["formnet-published"]
+    scored = {run: list(found["category"]) for run, found in figures.items()}
+    assert scored == {"only-a": ["a", "b"], "only-b": ["a", "b"]}
+    recipes = (tmp_path / "runs").glob("*/recipe.json")
+    assert [json.loads(path.read_text())["frames"] for path in recipes] == [1, 1]

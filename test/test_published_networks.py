@@ -231,10 +231,10 @@ def test_import_knows_the_variant_and_keeps_every_number(
 
 
 def test_an_imported_model_runs_in_the_pipeline_and_answers_as_torch_does(tmp_path, frame):
-    torch.save({"model": authors_weights(channels=4)}, tmp_path / "a.pth")
+    torch.save({"model": authors_weights(backbone="swin-t", channels=4)}, tmp_path / "a.pth")
     folder, view = tmp_path / "model", NetworkView(frame)
     assert main(["import", str(tmp_path / "a.pth"), str(folder)]) == 0
-    assert read_design(folder) == Design(input="rgbd")
+    assert read_design(folder) == Design(backbone="swin-t", input="rgbd")
     assert Pipeline(folder).detect(frame, min_score=0).parts
 
     modules, core = load_modules(model_folder.load(folder)), openvino.Core()

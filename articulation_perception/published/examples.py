@@ -122,4 +122,5 @@ def _label(part: OpdPart, mask: torch.Tensor, frame: Frame) -> PartLabel:
         opens = Opens(int(hinge_logits(*hinge).argmax()))
     label: dict[str, Any] = dict.fromkeys(field.name for field in fields(PartLabel))
     label |= {"part_class": part.part_class, "opens": opens, "open": part.open}
-    return PartLabel(**label | {"outline_px": outline_px})
+    label["outline_px"] = outline_px
+    return PartLabel(**label)

@@ -52,7 +52,8 @@ class PublishedFormNet(nn.Module):
         for a, b in pairwise(multiple * width for multiple in (8, 4, 2, 1, 1)):
             decoder += [nn.ConvTranspose2d(a, b, 3, 2, 1, output_padding=1), *_convolutions(b, b)]
         self.decoder = nn.Sequential(*decoder)
-        self.flow = nn.Sequential(*_convolutions(width, width, width // 2, 3)[:-1])
+        head = _convolutions(width, width, width // 2, 3)
+        self.flow = nn.Sequential(*head[:-1])
         self.connected = nn.Sequential(
             nn.Linear(inputs, 4 * width),
             nn.ReLU(),
@@ -61,7 +62,7 @@ class PublishedFormNet(nn.Module):
             nn.Linear(width, 1 + (len(JointType) if classes_only else 1)),
         )
         # With no normalisation, torch's default would let the signal fade in so many layers.
-        for layer in (*self.features, *self.decoder, *self.flow[:-1]):
+        for layer in (*encoder, *decoder, *head[:-2]):
             if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
                 nn.init.kaiming_normal_(layer.weight)
 

@@ -31,6 +31,9 @@ RIGHT_POSE_DEG, RIGHT_POSE_SHARE = 5.0, 0.1
 
 Figures = dict[str, Any]
 
+_CLASSES = [kind.value for kind in CLASS_ORDER]
+_TYPES = [kind.value for kind in TYPE_ORDER]
+
 
 class Guesses(NamedTuple):
     """A model's answer for one frame, with a row for each part."""
@@ -93,11 +96,11 @@ class Scored:
         self.objects = len({part.object_key for part in parts})
         self.best_score = float(guesses.scores.max(initial=0))
         self.rankings: dict[str, Ranking] = {}
-        for order, guessed in ((CLASS_ORDER, guesses.classes), (TYPE_ORDER, guesses.types)):
-            for index, kind in enumerate(order):
-                true = [part for part in parts if kind in (part.part_class, part.type)]
-                self.rankings[kind.value] = _rank(guesses, np.flatnonzero(guessed == index), true)
-        self.matches = [one for kind in CLASS_ORDER for one in self.rankings[kind.value].matches]
+        for names, guessed in ((_CLASSES, guesses.classes), (_TYPES, guesses.types)):
+            for index, name in enumerate(names):
+                true = [part for part in parts if name in (part.part_class.value, part.type.value)]
+                self.rankings[name] = _rank(guesses, np.flatnonzero(guessed == index), true)
+        self.matches = [one for name in _CLASSES for one in self.rankings[name].matches]
 
 
 def _rank(guesses: Guesses, rows: Array, parts: list[OpdPart]) -> Ranking:
@@ -138,21 +141,20 @@ def precisions(frames: Sequence[Scored], kinds: Sequence[str]) -> dict[str, Floa
 
 
 def opd_figures(frames: Sequence[Scored], min_score: float = SURE_SCORE) -> Figures:
-    classes, types = ([kind.value for kind in order] for order in (CLASS_ORDER, TYPE_ORDER))
-    by_part, by_motion = precisions(frames, classes), precisions(frames, types)
+    by_part, by_motion = precisions(frames, _CLASSES), precisions(frames, _TYPES)
     matches = [match for frame in frames for match in frame.matches]
     single, several = [f for f in frames if f.objects == 1], [f for f in frames if f.objects > 1]
     return {
         "frames": len(frames),
-        "parts": sum(frame.rankings[kind].total for frame in frames for kind in classes),
+        "parts": sum(frame.rankings[kind].total for frame in frames for kind in _CLASSES),
         **_averaged(*by_part.values()),
         **_errors([match for match in matches if match.type is match.true.type]),
         "by_part": {kind: _averaged(ap) for kind, ap in by_part.items()},
         "motion_averaged": _averaged(*by_motion.values()),
         "by_motion": {kind: _averaged(ap) for kind, ap in by_motion.items()},
         "empty_left_empty": percent_true(f.best_score < min_score for f in frames if not f.objects),
-        "one_object": _averaged(*precisions(single, classes).values()),
-        "several_objects": _averaged(*precisions(several, classes).values()),
+        "one_object": _averaged(*precisions(single, _CLASSES).values()),
+        "several_objects": _averaged(*precisions(several, _CLASSES).values()),
         "pose": _pose_errors(matches),
         "consistency": _consistency(frames, min_score),
     }

@@ -138,9 +138,8 @@ class PublishedOpdFormer(nn.Module):
             **backbone.config, num_channels=channels.stop - channels.start, out_features=STAGES
         )
         self.design = design
-        self.config = Mask2FormerConfig(
-            backbone_config=encoder, num_labels=len(CLASS_ORDER), **backbone.mask2former
-        )
+        self.config = Mask2FormerConfig(backbone_config=encoder, **backbone.mask2former)
+        self.config.num_labels = len(CLASS_ORDER)
         mask2former = Mask2FormerModel(self.config)
         self.trunk = Trunk(design, mask2former.pixel_level_module)
         self.heads = Heads(design, mask2former.transformer_module, self.config.hidden_dim)

@@ -44,7 +44,7 @@ class FlowExamples(Dataset[FlowExample]):
     def __getitem__(self, index: int) -> FlowExample:
         rng = np.random.default_rng([self.seed, index])
         for _ in range(ATTEMPTS):
-            sample = read_segmented(self.folders[rng.integers(len(self.folders))])
+            sample = read_segmented(self.folders[int(rng.integers(len(self.folders)))])
             ids = np.unique(sample.labels[sample.labels > 0]).tolist()
             joined = [[j.parent, j.child] for j in sample.joints if {j.parent, j.child} <= {*ids}]
             if joined:

@@ -1,4 +1,4 @@
-"""Reads the pickled NumPy arrays of detectron2's model zoo. The pickle reaches no real class."""
+"""Reads the pickled arrays of detectron2's model zoo. The pickle can call nothing of NumPy's."""
 
 import pickle
 from collections import OrderedDict

@@ -32,7 +32,7 @@ class PublishedTrainer(Loop[PublishedOpdFormer, MaskExamples, MaskExample]):
         self.criterion = Mask2FormerLoss(network.config, dict(WEIGHTS)).to(device)
 
     def new_optimizer(self) -> Adam:
-        groups = defaultdict(list)
+        groups: dict[tuple[float, float], list[Tensor]] = defaultdict(list)
         for name, module in self.network.named_modules():
             share = ENCODER_RATE if name.startswith("trunk.encoder") else 1.0
             decays = not isinstance(module, _UNDECAYED) and "position_bias" not in name
