@@ -334,6 +334,12 @@ def test_fusing_does_not_lift_a_doubt_of_the_scale():
     assert joint.doubts == (Doubt.IMPRECISE,)
 
 
+def test_a_hinge_that_no_view_shows_stays_in_doubt_until_one_does():
+    robot, doubts = Robot([door()]), (Doubt.HINGE_OUT_OF_VIEW,)
+    assert robot.look(9, edit=edited(doubts=doubts)).joints[0].doubts == doubts
+    assert robot.look().joints[0].actionable
+
+
 def test_of_two_handles_one_is_kept_and_never_their_mean():
     def other_handle(found):
         (part,) = found.parts
@@ -393,7 +399,8 @@ def test_a_segmented_frame_keeps_its_ids_and_tracked_ones_keep_clear_of_them(fix
     (kept,) = robot.tracker.update(given, frame, 0, HOME if fixed_frame else None).parts
     assert (kept.id, kept.last_seen_ns) == (part.id, None)
     np.testing.assert_allclose(kept.box.center_m, part.box.center_m, atol=0.02)
-    assert robot.look(3).parts[0].id > part.id
+    assert len(robot.tracker.map.parts) == bool(fixed_frame)
+    assert robot.look().parts[0].id > part.id
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from articulation_perception.cli import options
+from articulation_perception.cli import inputs, options
 from articulation_perception.cli.console import progress_bar, say_figures
 from articulation_perception.errors import InputError
 from articulation_perception.io.files import naming
@@ -62,19 +62,20 @@ def _evaluate(arguments: argparse.Namespace) -> int:
 def _sequence_figures(path: Path, pipeline: Any) -> dict[str, Any]:
     from articulation_perception.evaluation.consistency import Consistency
     from articulation_perception.io.sources import open_source
-    from articulation_perception.io.takes import Reading
+    from articulation_perception.io.takes import Reading, Take
 
     source = open_source(path, Reading(posed=True))
     if not source.fixed_frame:
         raise InputError(f"{path}: has no camera poses")
     consistency = Consistency(source.fixed_frame)
-    with progress_bar(total=source.count) as bar:
-        for read in source:
-            take = read()
-            with naming(take.where):
-                found = pipeline.detect(take.frame)
-                consistency.add(found, take.frame, take.stamp_ns, take.T_fixed_optical)
-            bar.update()
+
+    def add(take: Take) -> None:
+        with naming(take.where):
+            found = pipeline.detect(take.frame)
+            consistency.add(found, take.frame, take.stamp_ns, take.T_fixed_optical)
+
+    # A frame without a pose, as a bag's first often is, gets its line and is left out.
+    inputs.for_each_take(inputs.Sources([source]), add)
     return consistency.figures()
 
 

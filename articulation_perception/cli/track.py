@@ -38,8 +38,6 @@ def run(arguments: argparse.Namespace) -> int:
     from articulation_perception.tracking.tracker import Tracker
 
     sources = inputs.open_sources(arguments, posed=True)
-    if not sources:
-        return 1
     tracker_of = cache(lambda source: Tracker(source.fixed_frame))
     results = [path for path in (arguments.save_map, arguments.urdf) if path]
     if (results or arguments.map) and (len(sources) > 1 or not sources[0].fixed_frame):

@@ -55,6 +55,7 @@ class Consistency:
             "seen_to_move": len(self._moved),
             "median_ms": round(1000 * float(np.median(self._times_s or 0)), 2),
             "parts_in_even_odd_both": [len(even), len(odd), len(gaps)],
+            "with_another_joint": sum("axis_deg" not in gap for gap in gaps),
         }
         for name in ("center_cm", "axis_deg", "origin_cm"):
             if values := [gap[name] for gap in gaps if name in gap]:
@@ -75,9 +76,9 @@ def _same_place(a: Box, b: Box) -> bool:
 
 
 def _gaps(part: Part, joint: Joint, other_part: Part, other: Joint) -> dict[str, float]:
-    """Joints are compared where both are actionable."""
+    """Joints are compared, doubted or not, unless they are of another type or edge."""
     gaps = {"center_cm": 100 * math.dist(part.box.center_m, other_part.box.center_m)}
-    if joint.actionable and other.actionable:
+    if joint.type is other.type and joint.axis @ other.axis > PARALLEL:
         apart_m = joint.origin_m - other.origin_m
         if joint.type is JointType.REVOLUTE:
             apart_m = np.cross(apart_m, joint.axis)

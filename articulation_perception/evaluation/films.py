@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 LAG_S, JUMP_M = 0.03, 0.05
 OPENING = {JointType.REVOLUTE: math.radians(3), JointType.PRISMATIC: 0.01}
 """A still part whose position grows by this is reported as opening."""
+FOLLOWED = {"door": OPENING[JointType.REVOLUTE], "drawer": OPENING[JointType.PRISMATIC]}
 SAME_JOINT_RAD, SAME_JOINT_M = math.radians(15), 0.1
 
 
@@ -135,6 +136,8 @@ class FilmFigures:
                 last = reports.get(film.subject)
                 error = abs(position - (last.joint.position if last else 0))
                 self._note(f"{film.story} position error, {unit}", name, scale * error)
+                within = bool(error <= FOLLOWED[film.story])
+                self._note("frames within 3 deg or 1 cm", f"{film.story}, {name}", within)
                 if name == "true poses":
                     error = abs(position - single[film.subject].joint.position)
                     self._note(f"{film.story} position error, {unit}", "single", scale * error)

@@ -21,15 +21,17 @@ def tracking_cost(parts: int, frames: int) -> dict[str, Any]:
     steps = round(wall.fronts[-1].center_m[0] / STEP_M) + 3
     ghost = Front((0, 0), (0.2, 0.1), Opens.OUT)
     wall.fronts.append(ghost)
+    tour = []
+    for x_m in STEP_M * np.r_[:steps, steps:0:-1]:
+        ghost.center_m = x_m + wall.rng.uniform(-1, 1), wall.rng.uniform(0.55, 0.8)
+        ghost.detected = wall.rng.random() < FALSE_SHARE
+        pose = facing(x_m, 0, DISTANCE_M)
+        tour.append((*wall.look(pose), pose))
     # Filled beforehand, so that it does not count as growth.
     times_s, seen = np.full((2, steps + frames), np.nan)
     peaks_mb = []
     for index in range(steps + frames):
-        x_m = STEP_M * (steps - abs(index % (2 * steps) - steps))
-        ghost.center_m = x_m + wall.rng.uniform(-1, 1), wall.rng.uniform(0.55, 0.8)
-        ghost.detected = wall.rng.random() < FALSE_SHARE
-        pose = facing(x_m, 0, DISTANCE_M)
-        found, frame = wall.look(pose)
+        found, frame, pose = tour[index % len(tour)]
         started_s = time.thread_time()
         graph = tracker.update(found, frame, index * 100_000_000, pose)
         times_s[index], seen[index] = time.thread_time() - started_s, len(found.parts)

@@ -138,7 +138,6 @@ class Lookout:
     def _publish(self, pair: Pair, result: Result, marker_lifetime_s: float) -> None:
         with self._publishing:
             if not self._closed:
-                self._mapping.offer_for_plans(result)
                 message = self._outputs.publish(result, marker_lifetime_s)
                 frames = 1 if result.segmented else self._mapping.frames_per_answer
                 self._requests.answer(pair, message, frames)

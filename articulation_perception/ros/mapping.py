@@ -45,15 +45,14 @@ class Mapping:
     def update(self, shot: Shot, found: Graph, look_up: LookUp) -> Result:
         """Raises InputError rather than guess where the camera was."""
         pose = self._pose(shot, look_up) if self.fixed_frame else None
-        with self._lock:
-            graph = self._tracker.update(found, shot.frame, stamp_ns(shot.stamp), pose)
         own = Header(stamp=shot.stamp, frame_id=shot.frame_id)
         header = Header(stamp=shot.stamp, frame_id=self.fixed_frame or shot.frame_id)
-        graph = graph if self.fixed_frame else shot.in_own_frame(graph)
+        with self._lock:
+            graph = self._tracker.update(found, shot.frame, stamp_ns(shot.stamp), pose)
+            graph = graph if self.fixed_frame else shot.in_own_frame(graph)
+            # Under the lock, or a map that was just cleared could come back to the planner.
+            self._openings.update(header, graph, shot.frame.segmentation is not None)
         return Result(header, graph, shot.frame, own, lambda: self._tracker.in_view)
-
-    def offer_for_plans(self, result: Result) -> None:
-        self._openings.update(result.header, result.graph, result.segmented)
 
     def publish_scene(self, result: Result) -> None:
         if self._scene and not result.segmented:

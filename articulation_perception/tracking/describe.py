@@ -18,6 +18,7 @@ from articulation_perception.geometry.position import (
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Body, Box, Handle, Part, PartClass
 from articulation_perception.tracking.faces import Faces, Sight
+from articulation_perception.tracking.fusion import ASTRAY
 from articulation_perception.tracking.kinds import (
     ALONG_Y,
     AXES,
@@ -181,7 +182,8 @@ def _local_joints(tracks: Tracks, opens: Opening) -> tuple[Floats, Floats]:
 def _errors(tracks: Tracks, kind: Array, cut: Array) -> tuple[Floats, Floats]:
     """The bounds of axis and origin."""
     spread, faces = tracks.spread, tracks.faces
-    variance = spread.variance + (spread.lag / NINETY_PERCENT) ** 2
+    # While views keep putting it elsewhere, as late poses do, it may as well be there.
+    variance = spread.variance + (spread.lag / NINETY_PERCENT) ** 2 + (spread.astray * ASTRAY) ** 2
     edges = variance[:, EDGES] * (faces.sight != Sight.CUT.value)
     edge = np.where(HINGED[kind], edges[np.arange(len(kind)), kind % 4], edges.max(1))
     origin = edge + variance[:, HEIGHT] + (SHARED_ERROR * spread.best_edge_sigma_m) ** 2

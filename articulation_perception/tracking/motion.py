@@ -31,10 +31,12 @@ SAMPLE_EVERY = np.where(HINGED, np.radians(8), 0.04)
 
 MIN_SIGMAS, PROOF_SIGMAS = np.where(HINGED, 1.5, 2.5), 4.0
 MAX_MISFIT = 24.0
-CLEAR_MARGIN = 6.0
-"""Both are sums of squared errors, each over its variance."""
+SLIGHT_MARGIN, CLEAR_MARGIN = 2.0, 6.0
+"""All are sums of squared errors, each over its variance."""
 PIN_SIGMA_M, UNSEEN_PIN_SIGMA_M = 0.015, 0.5
 """How far a hinge may be from the face's edge."""
+MAX_JUMP_RAD = np.radians(150)
+"""From one sighting to the next."""
 WATCH_SIGHTINGS = 5
 NOTICED = np.array([0.02, 0.02, 0.008, 0.03, 0.03])
 """The least shift and tilt that is worth a check."""
@@ -141,7 +143,8 @@ def _has_moved(kind: int, fits: _Fits, found: Found, survey: Survey) -> bool:
     return bool(
         found.body_seen
         and abs(fits.travel[kind]) > max(MIN_TRAVEL[kind], MIN_SIGMAS[kind] * fits.sigma[kind])
-        and fits.misfit[kind] < MAX_MISFIT
+        # Where every joint fits as well as this one, none has moved.
+        and fits.misfit[kind] < min(MAX_MISFIT, np.median(fits.misfit) - SLIGHT_MARGIN)
         and survey.face_went(found.face, moved)
         and survey.body_stayed(found.face, moved.shifted(fits.left_over_m[kind]))
     )
@@ -188,6 +191,8 @@ def _fit(track: Tracks, view: Views, stood: Faces, covariance: Floats) -> _Fits:
     misfit = np.minimum(compared * gap.edges_m**2 / edge_variance, MAX_MISFIT / 2).sum(1)
     misfit += gap.height_m**2 / (height_variance + (0.03 * ~HINGED * travel) ** 2)
     misfit += beyond_m**2 / pin_variance
+    # A door's twin across its hinge looks just like that door after a half turn.
+    misfit += MAX_MISFIT * HINGED * (np.abs(travel - track.motions.travel[0]) > MAX_JUMP_RAD)
     turn_variance = (1.5 * turn_sigma_rad) ** 2 + covariance.diagonal()[3:] + 0.01**2
     misfit += (gap.turn_rad**2 / turn_variance).sum(1)
 

@@ -54,9 +54,15 @@ class PartMap:
         presence.last_seen_ns[later] = 0
         self._describe(np.flatnonzero(later & presence.shown))
 
-    def forget(self, ids: list[int]) -> None:
+    def give_way(self, ids: list[int]) -> None:
+        """Gives new ids to the parts and bodies that have these."""
         presence = self.tracks.presence
-        self._remove(np.isin(presence.id, ids) | np.isin(presence.body, ids))
+        clashes = np.intersect1d([presence.id, presence.body], ids).tolist()
+        for old in filter(None, clashes):
+            presence.id[presence.id == old] = presence.body[presence.body == old] = self._ids.take()
+        if clashes:
+            self._parts, self._joints, self._bodies = {}, {}, {}
+            self._describe(np.flatnonzero(presence.shown))
 
     def update(self, views: Views, viewpoint: Viewpoint, time_ns: int) -> dict[int, int]:
         """Gives the map's id for each of this frame's own that it shows, of parts and of bodies."""
@@ -105,7 +111,9 @@ class PartMap:
         """Shows tracks that have been seen enough, unless a surer one is in their place."""
         faces, presence = self.tracks.faces, self.tracks.presence
         ready = (presence.sightings[rows] >= MIN_SIGHTINGS) & ~presence.shown[rows]
-        for row in rows[ready & (presence.evidence[rows] >= SHOW_EVIDENCE)].tolist():
+        rows = rows[ready & (presence.evidence[rows] >= SHOW_EVIDENCE)]
+        # Surest first, so that none is displaced in the frame that shows it.
+        for row in sorted(rows.tolist(), key=lambda row: -presence.evidence[row]):
             near, own = near_pairs(faces, faces.row(row), 0.0)
             gap = gap_between(faces[near], faces[own + row])
             same_place = covered_share(faces[near], gap) > 0.5

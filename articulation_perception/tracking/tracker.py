@@ -66,7 +66,7 @@ class Tracker:
         if frame.segmentation is not None:
             self._found, self._names = self._ids.avoided(found), {}
             self._carrier.forget(list(self._ids.given))
-            self._map.forget(list(self._ids.given))
+            self._map.give_way(list(self._ids.given))
             return rotated(self._found, viewpoint.R_fixed_camera, viewpoint.eye_m)
         if self._time_ns is not None and time_ns < self._time_ns - JUMP_BACK_NS:
             self._start()

@@ -9,6 +9,7 @@ from articulation_perception.contract import CLASSES
 from articulation_perception.geometry.bounds import NINETY_PERCENT
 from articulation_perception.geometry.joints import MIN_SIDE_PROBABILITY, too_loose
 from articulation_perception.geometry.outline import edges_out_of_view
+from articulation_perception.geometry.scale import odd_size_m
 from articulation_perception.geometry.vectors import length
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
@@ -87,11 +88,14 @@ def views_of(graph: Graph, viewpoint: Viewpoint) -> Views:
     )
     outline_px = np.array([part.outline_px for part in graph.parts]).reshape(-1, 4, 2)
     faces.sight = _sight(outline_px, faces, viewpoint)
-    # Where the hinge is out of view, its error says nothing of the other edges.
+    # A hinge that is out of view may also be behind something. Its error says nothing of the rest.
+    if (unseen := origin_error_m == 0).any():
+        hinge = (faces.local(origin_m - center_m) @ OUTWARD.T).argmax(1)
+        faces.sight[unseen, hinge[unseen]] = Sight.CUT.value
     edge_sigma_m = np.where(
         origin_error_m > 0, origin_error_m / NINETY_PERCENT, EDGE_SIGMA_PER_M * distance_m
     )
-    return Views(
+    views = Views(
         faces,
         outline_px,
         np.array([part.bounds_px for part in graph.parts]).reshape(-1, 4),
@@ -106,6 +110,9 @@ def views_of(graph: Graph, viewpoint: Viewpoint) -> Views:
         axis_error_rad / NINETY_PERCENT,
         *rest,
     )
+    if all(joint.doubts for joint in graph.joints) and odd_size_m(graph) is not None:
+        views.implausible[:] = True
+    return views
 
 
 def _vectors(part: Part, joint: Joint) -> tuple[Floats, ...]:
