@@ -51,6 +51,13 @@ def test_the_handle_and_an_open_drawers_tray_are_solid():
     assert not holds(closed[part_name(DRAWER)], (0.25, 0.2, 0.7))
 
 
+def test_a_doorway_stays_free():
+    graph = changed(GRAPH, DOOR, {"room_door": True})
+    assert body_name(BODY) in obstacles(graph, np.eye(4))
+    alone = replace(graph, parts=graph.parts[:1], joints=graph.joints[:1])
+    assert list(obstacles(alone, np.eye(4))) == [part_name(DOOR)]
+
+
 def test_only_what_has_moved_or_is_missing_is_sent():
     sent = obstacles(GRAPH, np.eye(4))
     assert changes(obstacles(GRAPH, pose(0.001)), sent, NAMES) == ({}, [])

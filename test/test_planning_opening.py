@@ -122,6 +122,16 @@ def test_a_probe_pulls_straight_out_whatever_the_joint_but_needs_a_measured_face
         )
 
 
+def test_a_probe_never_pulls_what_is_known_or_likely_not_to_come():
+    for part_id, axis, text in ((DRAWER, (1.0, 0, 0), "a slide"), (DOOR, (0, 0, 1.0), "a push")):
+        with pytest.raises(Refusal, match=text):
+            plan_probe(changed(GRAPH, part_id, joint={"axis": np.array(axis)}), part_id)
+    with pytest.raises(Refusal, match="either way"):
+        plan_probe(ROOM_DOOR, DOOR)
+    assert plan_probe(ROOM_DOOR, DOOR, swing=Effort.PULL).may_be_latched
+    assert plan_probe(changed(GRAPH, DRAWER, joint={"position": 0.3}), DRAWER).past_limit
+
+
 @pytest.mark.parametrize(
     ("graph", "request_", "reason", "text"),
     [

@@ -16,7 +16,13 @@ from articulation_perception.errors import InputError
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Part
-from articulation_perception.planning.opening import Refusal, find_part, plan_opening, plan_probe
+from articulation_perception.planning.opening import (
+    Effort,
+    Refusal,
+    find_part,
+    plan_opening,
+    plan_probe,
+)
 from articulation_perception.simulation.gripper import Gripper
 from articulation_perception.simulation.objects import Entry, Model, TruePart, bounds_of
 from articulation_perception.simulation.robot import PROBE_LOOKS, TARGETS, Robot
@@ -147,7 +153,7 @@ def _matches(model: Model, graph: Graph) -> dict[str, Part]:
 
 def _attempts(model: Model, true: TruePart, part: Part, robot: Robot, move: Move) -> Attempts:
     try:
-        probe_m = plan_probe(robot.map, part.id).waypoints[:, :3, 3]
+        probe_m = _probe_m(robot.map, part)
     except Refusal as refusal:
         return Attempts.all_failed(Outcome.REFUSED, str(refusal))
     off_m = _distance_m(probe_m[0], model.triangles_m(true, of_handle=True))
@@ -161,6 +167,14 @@ def _attempts(model: Model, true: TruePart, part: Part, robot: Robot, move: Move
         robot.watch(part)
     control = _open(true, copy.deepcopy(gripper), with_opposite_hinges(robot.map), part.id)
     return Attempts(_open(true, gripper, robot.map, part.id), unprobed, control)
+
+
+def _probe_m(graph: Graph, part: Part) -> Floats:
+    """For a part that is sure not to open by a pull, only the grasp."""
+    try:
+        return plan_probe(graph, part.id, swing=Effort.PULL).waypoints[:, :3, 3]
+    except Refusal:
+        return plan_opening(graph, part.id).waypoints[:1, :3, 3]
 
 
 def _open(true: TruePart, gripper: Gripper, graph: Graph, part_id: int) -> Attempt:

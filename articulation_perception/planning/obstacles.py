@@ -49,14 +49,19 @@ def is_ours(name: str) -> bool:
 
 
 def obstacles(graph: Graph, T_world_graph: Floats) -> dict[str, Obstacle]:
+    pairs = list(zip(graph.parts, graph.joints, strict=True))
+    # A room door's body fills the doorway, through which the door and the robot must pass.
+    doorways = {joint.parent for part, joint in pairs if part.room_door}
+    doorways -= {joint.parent for part, joint in pairs if not part.room_door}
     found = {
         body_name(body.id): Obstacle(
             T_world_graph @ rigid(body.box.rotation, body.box.center_m),
             [(np.eye(4), body.box.size_m)],
         )
         for body in graph.bodies
+        if body.id not in doorways
     }
-    for part, joint in zip(graph.parts, graph.joints, strict=True):
+    for part, joint in pairs:
         found[part_name(part.id)] = _of_part(part, joint, T_world_graph)
     return found
 

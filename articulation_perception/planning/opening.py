@@ -97,6 +97,7 @@ def plan_probe(
     tool: Tool = _PLAIN_TOOL,
     *,
     flip: bool = False,
+    swing: Effort | None = None,
 ) -> Opening:
     """A short pull straight out of the face, for a compliant arm, while the tracker watches.
 
@@ -105,12 +106,22 @@ def plan_probe(
     """
     part, joint = find_part(graph, part_id)
     handle = _handle_to_act_on(part, joint, _SETTLED_BY_MOTION)
-    outward = -handle_pose(handle, part.box)[:3, 2]
+    T_graph_handle = handle_pose(handle, part.box)
+    if part.room_door and not joint.swing_known and swing is not Effort.PULL:
+        raise Refusal(Reason.SWING_UNKNOWN, f"part {part_id} may open either way")
+    effort = _effort(_velocity(joint, handle.position_m), T_graph_handle)
+    slides = effort is Effort.SLIDE and Doubt.TYPE_UNCLEAR not in joint.doubts
+    if slides or (effort is Effort.PUSH and joint.actionable and joint.swing_known):
+        raise Refusal(
+            Reason.NOT_ACTIONABLE, f"part {part_id} opens by a {effort.value}, not a pull"
+        )
+    outward = -T_graph_handle[:3, 2]
     length_m = float(np.clip(PROBE_SHARE * math.sqrt(part.box.size_m[:2].prod()), *PROBE_RANGE_M))
     slide = replace(joint, type=JointType.PRISMATIC, axis=outward, position=0.0, upper_limit=np.inf)
     # With the handle in a door's middle, its free edge goes twice as far.
     swept = _along(part, handle, slide, 2 * length_m, tool, flip).swept
-    return replace(_along(part, handle, slide, length_m, tool, flip), swept=swept)
+    probe = _along(part, handle, slide, length_m, tool, flip)
+    return replace(probe, swept=swept, past_limit=joint.position >= joint.upper_limit)
 
 
 def find_part(graph: Graph, part_id: int) -> tuple[Part, Joint]:

@@ -5,6 +5,7 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.joint import JointType
 from articulation_perception.part import Box, Handle
+from articulation_perception.tracking.faces import rotations
 
 
 def rigid(rotation: Floats, position_m: Floats) -> Floats:
@@ -39,7 +40,6 @@ def motions(kind: JointType, axis: Floats, origin_m: Floats, travels: Floats) ->
     if kind is JointType.PRISMATIC:
         moved[:, :3, 3] = np.outer(travels, axis)
         return moved
-    cross, angles_rad = np.cross(np.eye(3), axis), travels[:, None, None]
-    moved[:, :3, :3] += np.sin(angles_rad) * cross + (1 - np.cos(angles_rad)) * cross @ cross
+    moved[:, :3, :3] = rotations(np.outer(travels, axis))
     moved[:, :3, 3] = origin_m - moved[:, :3, :3] @ origin_m
     return moved

@@ -80,6 +80,8 @@ class OpeningService:
         try:
             part, _ = find_part(latest.graph, request.part)
             response.may_be_latched = bool(part.room_door)
+            if part.last_seen_ns == 0 and stamp_ns(latest.header.stamp):
+                raise Refusal(Reason.STALE, f"part {part.id} was loaded, and not seen since")
             age_s, most_s = self._age_s(latest, part.last_seen_ns), settings.plan_max_age_s
             if age_s > most_s:
                 problem = f"part {part.id} was last seen {age_s:.1f} s ago, over {most_s:g} s"
@@ -102,12 +104,13 @@ def pose_of(matrix: Floats) -> Pose:
 
 
 def _plan(graph: Graph, request: PlanOpening.Request, tool: Tool) -> Opening:
-    if request.probe:
-        return plan_probe(graph, request.part, tool, flip=request.flip)
     if request.swing not in _SWINGS:
         problem = f"swing must be pull, push or empty, not {request.swing!r}"
         raise Refusal(Reason.BAD_REQUEST, problem)
-    target, swing = None if request.open_fully else request.target, _SWINGS[request.swing]
+    swing = _SWINGS[request.swing]
+    if request.probe:
+        return plan_probe(graph, request.part, tool, flip=request.flip, swing=swing)
+    target = None if request.open_fully else request.target
     return plan_opening(graph, request.part, target, tool, flip=request.flip, swing=swing)
 
 

@@ -63,6 +63,13 @@ def test_refusals_come_as_the_constants_of_the_reply(plan):
     assert plan(part=DRAWER, segmented=True).reason == reasons.UNKNOWN_PART
 
 
+def test_a_loaded_part_is_stale_even_when_the_clock_has_just_started(plan):
+    header = Header(frame_id="odom")
+    header.stamp.sec = 2
+    plan.update(header, cupboard_graph(last_seen_ns=0))
+    assert plan(part=DOOR).reason == PlanOpening.Response.STALE
+
+
 def test_a_result_goes_stale_when_no_other_follows(plan):
     plan.update(HEADER, cupboard_graph())
     assert plan(part=DOOR).success
