@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>articulation_perception</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Finds the doors, drawers and lids in RGB-D frames, and the joints that open them.</description>
   <maintainer email="maintainers@users.noreply.articulationperception.example">Articulationperception maintainers</maintainer>
   <license>Apache-2.0</license>

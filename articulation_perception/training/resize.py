@@ -49,8 +49,8 @@ def _make_up_for_layers(cut: Trunk, whole: Trunk, pictures: Sequence[Tensor]) ->
     moments = inputs.T @ inputs
     moments.diagonal().add_(RIDGE * len(inputs))
     change = torch.linalg.solve(moments, inputs.T @ (cut.to_coarse(was) - cut.to_coarse(now)))
-    cut.to_coarse.weight += change[:-1].T
-    cut.to_coarse.bias += change[-1]
+    cut.to_coarse.weight.add_(change[:-1].T)
+    cut.to_coarse.bias.add_(change[-1])
 
 
 @torch.no_grad()
