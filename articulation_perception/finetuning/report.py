@@ -29,7 +29,7 @@ class Report:
     def __str__(self) -> str:
         lines = [f"Learnt from {self.pictures} pictures with {self.parts} parts."]
         if self.ignored_shapes:
-            lines[0] += f" {self.ignored_shapes} more shapes are no outlines, and were ignored."
+            lines[0] += f" Boxes and other shapes that were ignored: {self.ignored_shapes}."
         if not self.set_aside:
             return f"{lines[0]} None was set aside, so there are no figures."
         lines.append(f"Set aside {len(self.set_aside)} pictures with {self.parts_set_aside} parts.")
