@@ -110,7 +110,7 @@ def test_an_overflow_is_an_error_and_not_an_empty_picture(machine, tiny):
         look(backend, reference.load(tiny)[0])
 
 
-@pytest.mark.parametrize("output", ["coarse", "outline_px", "mask_logits", "pose", "flow"])
+@pytest.mark.parametrize("output", ["coarse", "outline_px", "mask_logits", "handle_px", "flow"])
 def test_a_miscompiled_engine_is_never_used(machine, tiny, output):
     machine.trt.faults.output = lambda name, result, half: result * (1.1 if name == output else 1)
     with pytest.raises(ModelError, match="back end tensorrt: it does not reproduce the reference"):

@@ -19,6 +19,8 @@ TOLERANCE_SHARE = 0.03
 """Of any other output's root mean square."""
 AGREEING_SHARE = 0.75
 """Of the queries or pairs. The others may have tipped over at an argmax."""
+AGREEING_HANDLES_SHARE = 0.25
+"""A handle is read at its heat map's peak, which rounding alone moves along a bar."""
 _SMALLEST_SCALE = 0.1
 
 
@@ -80,6 +82,7 @@ def _share(name: str, got: Array, wanted: Floats, rows: int) -> float:
     errors = np.sqrt(np.square(got - wanted, dtype=float).reshape(rows, -1).mean(1))
     scale = max(float(np.sqrt(np.square(wanted).mean())), _SMALLEST_SCALE)
     tolerance = TOLERANCE_PX if name.endswith("_px") else TOLERANCE_SHARE * scale
+    agreeing = AGREEING_HANDLES_SHARE if name.startswith("handle") else AGREEING_SHARE
     # A reference that is not finite must not pass for agreement.
-    error = np.sort(errors)[round(AGREEING_SHARE * rows) - 1] / tolerance
+    error = np.sort(errors)[round(agreeing * rows) - 1] / tolerance
     return float(error) if np.isfinite(error) else np.inf
