@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Final
 
-import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from articulation_perception.arrays import Array
@@ -19,6 +18,7 @@ from articulation_perception.io.takes import Take
 from articulation_perception.ros import messages
 from articulation_perception.ros.markers import MarkerPainter
 from articulation_perception.streams.cameras import ANY_DRIVER, TOPIC_ARGUMENTS
+from articulation_perception.streams.images import in_millimetres
 
 NAMESPACE = "/articulation_perception"
 # A name of its own, or the camera's frame would have two parents when both bags are played.
@@ -69,11 +69,11 @@ def record_frames(path: Path, frames: Iterable[Frame], rate_hz: float) -> None:
             time_ns = round(1e9 * index / rate_hz)
             stamp = messages.time_message(kinds.Time, time_ns)
             header = kinds.Header(stamp=stamp, frame_id=ANY_DRIVER.frame)
-            depth_mm = np.rint(1000 * np.nan_to_num(frame.depth_m, posinf=0)).clip(0, 65535)
+            depth_mm = in_millimetres(frame.depth_m)
             for role, message in {
                 "camera_info": messages.info_message(frame.camera, header, kinds),
                 "color": messages.image_message(frame.color_rgb, "rgb8", header, kinds),
-                "depth": messages.image_message(depth_mm.astype("<u2"), "16UC1", header, kinds),
+                "depth": messages.image_message(depth_mm, "16UC1", header, kinds),
             }.items():
                 bag.write(f"/{TOPIC_ARGUMENTS[role]}", message, time_ns)
 

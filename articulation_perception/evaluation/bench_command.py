@@ -14,10 +14,10 @@ import numpy as np
 
 from articulation_perception.errors import ArticulationError
 from articulation_perception.evaluation.bench import Figures, spread
-from articulation_perception.evaluation.bench_frames import sensor_depth_mm
 from articulation_perception.evaluation.bench_machine import peak_memory_mb
 from articulation_perception.frame import Frame
 from articulation_perception.runtime.child import environment
+from articulation_perception.streams.images import in_millimetres
 
 _MOST_FRAMES = 1000
 _MOST_BAG_PIXELS = 50_000_000
@@ -27,7 +27,7 @@ def through_folders(frame: Frame, frames: int, options: Sequence[str]) -> Figure
     """Each frame is decoded from JPEG and PNG."""
     with tempfile.TemporaryDirectory() as folder:
         cv2.imwrite(f"{folder}/color.jpg", frame.color_rgb[..., ::-1])
-        cv2.imwrite(f"{folder}/depth.png", sensor_depth_mm(frame))
+        cv2.imwrite(f"{folder}/depth.png", in_millimetres(frame.depth_m))
         Path(folder, "camera.json").write_text(json.dumps(asdict(frame.camera)))
         return _detect([*[folder] * (min(frames, _MOST_FRAMES) + 1), *options])
 

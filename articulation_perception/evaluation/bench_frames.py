@@ -6,7 +6,6 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from articulation_perception.arrays import Array
 from articulation_perception.frame import Frame
 from articulation_perception.segmentation import Segmentation
 
@@ -28,7 +27,3 @@ def tiled(frame: Frame) -> Frame:
     color_rgb = cv2.resize(np.tile(frame.color_rgb, (2, 2, 1)), size, interpolation=cv2.INTER_AREA)
     depth_m = np.ascontiguousarray(np.tile(frame.depth_m, (2, 2))[::2, ::2])
     return replace(frame, color_rgb=color_rgb, depth_m=depth_m)
-
-
-def sensor_depth_mm(frame: Frame) -> Array:
-    return np.nan_to_num(1000 * frame.depth_m, posinf=0).clip(0, 65535).round().astype("<u2")

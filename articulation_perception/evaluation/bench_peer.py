@@ -14,7 +14,7 @@ from articulation_perception.published import formnet
 from articulation_perception.published.design import Design
 from articulation_perception.published.opdformer import PublishedOpdFormer
 from articulation_perception.runtime.openvino_cpu import quickest_precision
-from articulation_perception.runtime.openvino_library import openvino
+from articulation_perception.runtime.openvino_library import cpu_config, openvino
 
 
 class Mask2Former(nn.Module):
@@ -56,11 +56,7 @@ class Peers:
                 Mask2Former().eval(), example_input=self._color_rgb, input=[self._color_rgb.shape]
             )
         core = openvino.Core()
-        config = {
-            "INFERENCE_PRECISION_HINT": quickest_precision(core),
-            "INFERENCE_NUM_THREADS": self._threads,
-            "ENABLE_CPU_PINNING": False,
-        }
+        config = cpu_config(quickest_precision(core), self._threads)
         request = core.compile_model(graph, "CPU", config).create_infer_request()
         return lambda: request.infer([self._color_rgb.numpy()], share_outputs=True)
 

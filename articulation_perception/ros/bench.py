@@ -16,7 +16,6 @@ import numpy as np
 
 from articulation_perception.errors import ArticulationError
 from articulation_perception.evaluation.bench import Figures, percentile_ms, spread
-from articulation_perception.evaluation.bench_frames import sensor_depth_mm
 from articulation_perception.evaluation.bench_machine import peak_memory_mb
 from articulation_perception.frame import Frame
 from articulation_perception.graph import Graph
@@ -25,6 +24,7 @@ from articulation_perception.ros.__main__ import main
 from articulation_perception.ros.session import keep_to_this_machine, ros_session
 from articulation_perception.runtime.child import environment
 from articulation_perception.streams.cameras import ANY_DRIVER
+from articulation_perception.streams.images import in_millimetres
 from articulation_perception.streams.pairing import stamp_ns
 
 _WARM_UP_FRAMES = 5
@@ -88,7 +88,7 @@ class _Camera:
         messages = {
             "color/camera_info": info_message(frame.camera, header),
             "color/image": image_message(frame.color_rgb, "rgb8", header),
-            "depth/image": image_message(sensor_depth_mm(frame), "16UC1", header),
+            "depth/image": image_message(in_millimetres(frame.depth_m), "16UC1", header),
         }
         self._outputs = [
             (self._node.create_publisher(type(message), topic, 2), message)

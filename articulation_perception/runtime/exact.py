@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from articulation_perception.arrays import Array
-from articulation_perception.runtime.openvino_library import openvino
+from articulation_perception.runtime.openvino_library import cpu_config, openvino
 
 Tensors = dict[str, Array]
 
@@ -12,8 +12,7 @@ Tensors = dict[str, Array]
 def compile_exactly(graph: Path | bytes) -> Callable[[Mapping[str, Array]], Tensors]:
     """The function takes the graph's inputs from a mapping that may hold more."""
     core = openvino.Core()
-    config = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
-    compiled = core.compile_model(core.read_model(graph), "CPU", config)
+    compiled = core.compile_model(core.read_model(graph), "CPU", cpu_config("f32"))
 
     def run(tensors: Mapping[str, Array]) -> Tensors:
         inputs = {n: tensors[n] for port in compiled.inputs for n in port.names & tensors.keys()}

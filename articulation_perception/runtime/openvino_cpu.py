@@ -14,7 +14,7 @@ from articulation_perception.errors import InputError
 from articulation_perception.pairs.contract import PairMotions, PartPoints
 from articulation_perception.runtime.cache import Arrays, Entry
 from articulation_perception.runtime.openvino_int8 import quantise
-from articulation_perception.runtime.openvino_library import openvino
+from articulation_perception.runtime.openvino_library import cpu_config, openvino
 from articulation_perception.runtime.progress import announce
 
 
@@ -70,12 +70,7 @@ def _config(core: Any, graph_name: str, threads: int = 0) -> dict[str, Any]:
     """A stored graph does not remember its precision, so loading it needs this too."""
     # The other graphs handle pixel coordinates, which BF16 would round.
     precision = quickest_precision(core) if graph_name == model_folder.TRUNK else "f32"
-    return {
-        "INFERENCE_PRECISION_HINT": precision,
-        "INFERENCE_NUM_THREADS": threads,
-        # Pinned threads would fight the robot's other processes for the same cores.
-        "ENABLE_CPU_PINNING": False,
-    }
+    return cpu_config(precision, threads)
 
 
 def _compiled(core: Any, model: model_folder.Model) -> Arrays:

@@ -1,4 +1,4 @@
-"""OpenVINO, imported so that it sends nothing."""
+"""OpenVINO, set up so that it sends nothing and claims no cores."""
 
 import sys
 
@@ -9,4 +9,13 @@ import openvino  # noqa: E402
 import openvino.opset13  # noqa: E402
 import openvino.passes  # noqa: E402
 
-__all__ = ["openvino"]
+__all__ = ["cpu_config", "openvino"]
+
+
+def cpu_config(precision: str, threads: int = 0) -> dict[str, object]:
+    return {
+        "INFERENCE_PRECISION_HINT": precision,
+        "INFERENCE_NUM_THREADS": threads,
+        # Pinned threads would fight the robot's other processes for the same cores.
+        "ENABLE_CPU_PINNING": False,
+    }

@@ -58,6 +58,11 @@ def in_metres(values: Array, unit_m: float) -> Floats:
     return metres
 
 
+def in_millimetres(metres: Floats) -> Array:
+    """Depth as a 16-bit camera gives it."""
+    return np.nan_to_num(1000 * metres, posinf=0).clip(0, 65535).round().astype("<u2")
+
+
 def labels(message: Any) -> Array:
     """A segmentation: integers (height, width), or RGB."""
     if hasattr(message, "format"):
