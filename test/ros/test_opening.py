@@ -58,7 +58,7 @@ def test_refusals_come_as_the_constants_of_the_reply(plan):
     reply = plan(part=DOOR, target=1.0)
     assert (reply.success, reply.reason, reply.may_be_latched) == (False, "swing_unknown", True)
     assert plan(part=DOOR, target=1.0, swing=PlanOpening.Request.PUSH).effort == "push"
-    assert plan(part=DOOR, probe=True).effort == "pull"
+    assert plan(part=DOOR, probe=True, swing="pull").effort == "pull"
     assert plan(part=DOOR, swing="left").reason == reasons.BAD_REQUEST
     assert plan(part=DRAWER, segmented=True).reason == reasons.UNKNOWN_PART
 
