@@ -81,7 +81,7 @@ def completed(part: PartLabel, opinions: Sequence[Opinion], width_px: int) -> Pa
     opens, flags = (np.average(rows, 0, beliefs) for rows in (all_opens, all_flags))
     guesses: dict[str, object] = {}
     if opens.max() > SURE:
-        guesses["opens"] = Opens(opens.argmax())
+        guesses["opens"] = Opens(int(opens.argmax()))
     for name, flag in (("open", Flag.OPEN), ("toward", Flag.TOWARD), ("room_door", Flag.ROOM_DOOR)):
         if max(flags[flag], 1 - flags[flag]) > SURE:
             guesses[name] = bool(flags[flag] > 0.5)

@@ -167,7 +167,7 @@ def _labels(shapes: list[tuple[str, Json]], scale: Floats, size: tuple[int, ...]
         if outline_px is None or filled < max(1, MIN_FILL * area_px(outline_px)):
             ignore_px.append([*points_px.min(0), *points_px.max(0)])
             continue
-        opens = opens or (shape.get("attributes") or {}).get("opens")
+        opens = opens or (shape.get("attributes") or {}).get("opens", "")
         parts.append(PartLabel(PartClass(kind), opens_named(opens, PartClass(kind)), outline_px))
     return Labels(tuple(parts), np.reshape(ignore_px, (-1, 4)))
 
