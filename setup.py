@@ -41,7 +41,7 @@ setup(
             *("h5py", "onnx", "onnxscript", "pycocotools", "scipy"),
             *("torch>=2.6", "transformers>=5"),
         ],
-        "simulate": ["mujoco>=3.3", "scipy", "trimesh>=5"],
+        "simulate": ["mujoco>=3.3", "pillow>=9.1", "scipy", "trimesh>=5"],
         # A Jetson's TensorRT comes with JetPack.
         "tensorrt": [*GPU, "tensorrt>=10.3; platform_machine == 'x86_64'"],
         "train": ["mujoco", "onnx", "onnxscript", "scipy", "torch"],

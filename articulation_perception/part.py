@@ -9,6 +9,8 @@ import numpy as np
 
 from articulation_perception.arrays import Array, Floats
 
+GRIP_THICKNESS_M = 0.02
+"""Typical, for the shapes that stand for a handle."""
 _FRONT = np.array([[-1, 1, 1], [1, 1, 1], [1, -1, 1], [-1, -1, 1]]) / 2
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from articulation_perception.evaluation import bench, bench_sweeps
-from articulation_perception.evaluation.bench_frames import with_given_parts
 from articulation_perception.graph import Graph
+from articulation_perception.pairs.tiles import with_given_parts
 
 
 def test_both_sides_take_turns_and_each_stage_is_reported(monkeypatch, frame, graph):

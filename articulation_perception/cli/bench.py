@@ -12,12 +12,12 @@ from articulation_perception.cli import options
 from articulation_perception.cli.console import report_error, say_figures
 from articulation_perception.evaluation import bench_sweeps
 from articulation_perception.evaluation.bench import Figures, Work, benchmark, seconds, warm_up
-from articulation_perception.evaluation.bench_frames import with_given_parts
 from articulation_perception.evaluation.bench_machine import describe_cpu, usable_cores
 from articulation_perception.evaluation.views import resized
 from articulation_perception.frame import MAX_SIDE_PX, MIN_SIDE_PX, Frame
 from articulation_perception.io.frames import SAMPLE_FOLDER, read_frame
 from articulation_perception.model_folder import find
+from articulation_perception.pairs.tiles import with_given_parts
 
 if TYPE_CHECKING:
     from articulation_perception.evaluation.bench_peer import Peers

@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from articulation_perception.evaluation.bench import Figures, benchmark
-from articulation_perception.evaluation.bench_frames import tiled, with_given_parts
+from articulation_perception.evaluation.bench_frames import tiled
 from articulation_perception.evaluation.bench_machine import peak_memory_mb
 from articulation_perception.evaluation.views import resized
 from articulation_perception.frame import Frame
+from articulation_perception.pairs.tiles import with_given_parts
 
 if TYPE_CHECKING:
     from articulation_perception.pipeline import Pipeline

@@ -27,7 +27,12 @@ def enclosing_outline(points_px: Floats) -> Floats | None:
         hull = np.delete(hull, (gone + 1) % len(hull), axis=0)
     if len(hull) < 4:
         return None
-    return min((np.roll(hull, turns, axis=0) for turns in range(4)), key=_tilt_rad)
+    return np.roll(hull, -top_left(hull), axis=0)
+
+
+def top_left(outline_px: Floats) -> int:
+    """The corner of a clockwise outline from which its edges run most nearly right and down."""
+    return min(range(4), key=lambda corner: _tilt_rad(np.roll(outline_px, -corner, axis=0)))
 
 
 def in_order(corners_px: Floats) -> Floats:

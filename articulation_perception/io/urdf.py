@@ -11,12 +11,11 @@ from articulation_perception.io import links
 from articulation_perception.io.links import Link
 from articulation_perception.io.report import doubts_text, position_text
 from articulation_perception.joint import Joint, JointType
-from articulation_perception.part import Box
+from articulation_perception.part import GRIP_THICKNESS_M, Box
 
 ROOT_LINK = "camera_optical_frame"
 # URDF demands these of every joint that moves, and nothing here measures them.
 EFFORT, VELOCITY = 100.0, 1.0
-GRIP_THICKNESS_M = 0.015
 
 
 def urdf(graph: Graph, name: str = "scene", root_link: str = ROOT_LINK, prefix: str = "") -> str:

@@ -8,11 +8,10 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint, JointType
-from articulation_perception.part import Part, PartClass
+from articulation_perception.part import GRIP_THICKNESS_M, Part, PartClass
 from articulation_perception.planning.poses import handle_pose, joint_axes, rigid
 
 PREFIX = "articulation_"
-GRIP_THICKNESS_M = 0.02
 TOLERANCE_M = 0.002
 """A planner rebuilds its collision world for each change, so smaller ones are not worth sending."""
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from articulation_perception import model_folder
 from articulation_perception.contract import Detections
-from articulation_perception.evaluation.bench_frames import with_given_parts
 from articulation_perception.io.frames import SAMPLE_FOLDER, read_frame
 from articulation_perception.pairs.contract import PairMotions
 from articulation_perception.pairs.indexing import index_parts
 from articulation_perception.pairs.points import sample_parts
+from articulation_perception.pairs.tiles import with_given_parts
 from articulation_perception.published.design import takes_depth
 from articulation_perception.runtime import child
 from articulation_perception.runtime.cache import Arrays, Entry

@@ -8,6 +8,7 @@ import numpy as np
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.frame import Camera
+from articulation_perception.geometry.polygons import top_left
 from articulation_perception.scenes.links import Grip, PlacedPart, Solids, transform
 
 Json = dict[str, Any]
@@ -134,7 +135,7 @@ def _label(seen: _SeenFace, mask: Array, depth_m: Array) -> Json:
     face, motion = seen.part.face, seen.part.motion
     corners_m = seen.corners()
     order = np.array([0, 1, 2, 3] if seen.outer else [1, 0, 3, 2])
-    order = np.roll(order, -_first_corner(seen.camera.project(corners_m[order])))
+    order = np.roll(order, -top_left(seen.camera.project(corners_m[order])))
     corners_m = corners_m[order]
     opens, slides_to = face.opens, None
     if opens in EDGES:
@@ -154,14 +155,6 @@ def _label(seen: _SeenFace, mask: Array, depth_m: Array) -> Json:
         "room_door": face.room_door,
         "position": round(motion.position, 5),
     }
-
-
-def _first_corner(quad: Floats) -> int:
-    """The corner of a clockwise quad from which its edges run most nearly right, down, left, up."""
-    edges = np.roll(quad, -1, axis=0) - quad
-    edges /= np.linalg.norm(edges, axis=1, keepdims=True) + 1e-9
-    ideal = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
-    return int(np.argmax([(np.roll(edges, -shift, axis=0) * ideal).sum() for shift in range(4)]))
 
 
 def _handle(seen: _SeenFace, mask: Array, depth_m: Array) -> Json:
