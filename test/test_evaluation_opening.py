@@ -122,6 +122,12 @@ def test_a_probe_counts_only_if_the_plan_is_given_after_it(cupboard):
     assert outcomes(cupboard, unsure, unsure, "probed")[1] is Outcome.REFUSED
 
 
+def test_a_refused_probe_is_reported_with_its_own_cause(cupboard):
+    graph = changed(GRAPH, DOOR, {"handle": None}, {"doubts": (Doubt.SIDE_UNCLEAR,)})
+    attempts = attempt_all(cupboard, Believer(graph), lambda part, position: None)
+    assert "no handle" in attempts["door"].probed.detail
+
+
 def test_each_kind_of_failure_is_told_apart(cupboard):
     door, drawer = GRAPH.parts
     off = replace(door.handle, position_m=DOOR_GRIP_M + np.array([0.036, 0, 0]))

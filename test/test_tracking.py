@@ -334,6 +334,21 @@ def test_fusing_does_not_lift_a_doubt_of_the_scale():
     assert joint.doubts == (Doubt.IMPRECISE,)
 
 
+def test_nor_does_it_when_the_views_are_loose_as_well():
+    robot = Robot([Front((0.25, 0), (0.12, 0.12), Opens.OUT)])
+    loose = edited(doubts=(Doubt.IMPRECISE,), axis_error_rad=math.radians(16))
+    (joint,) = robot.look(30, facing(0.25, 0, 0.5), edit=loose).joints
+    assert joint.axis_error_rad < math.radians(15) and joint.doubts == (Doubt.IMPRECISE,)
+
+
+@pytest.mark.parametrize("position", [0.0, 0.1])
+def test_a_position_that_every_view_only_guesses_stays_vague(position):
+    guessed = edited(position=position, position_error=0.16)
+    (joint,) = Robot([door(Opens.OUT)]).look(30, edit=guessed).joints
+    assert joint.position_error > 0.12
+    assert Robot([door(Opens.OUT)]).look(3).joints[0].position_error == pytest.approx(0.01)
+
+
 def test_a_hinge_that_no_view_shows_stays_in_doubt_until_one_does():
     robot, doubts = Robot([door()]), (Doubt.HINGE_OUT_OF_VIEW,)
     assert robot.look(9, edit=edited(doubts=doubts)).joints[0].doubts == doubts

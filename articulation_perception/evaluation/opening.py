@@ -174,6 +174,8 @@ def _probe_m(graph: Graph, part: Part) -> Floats:
     try:
         return plan_probe(graph, part.id, swing=Effort.PULL).waypoints[:, :3, 3]
     except Refusal:
+        if not find_part(graph, part.id)[1].actionable:
+            raise  # The plan's refusal would name doubts that a probe does not mind.
         return plan_opening(graph, part.id).waypoints[:1, :3, 3]
 
 

@@ -81,10 +81,6 @@ def transform_message(
     return kinds.TransformStamped(header=header, child_frame_id=child, transform=transform)
 
 
-def graph_message(graph: Graph, header: Any) -> Any:
-    return GraphPacker().pack(graph, header)
-
-
 class GraphPacker:
     """Makes KinematicGraphs, and reuses the messages of tracked pieces that have not changed."""
 

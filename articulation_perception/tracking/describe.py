@@ -198,9 +198,8 @@ def _position_error(tracks: Tracks, hinged: Array) -> Floats:
     weight = np.where(hinged, looks.start_weight[:, 1], looks.start_weight[:, 0])
     # No more certain than a few views, and than depth can measure it in one.
     guessed = np.minimum(2 / np.sqrt(weight + 1e-9), np.where(hinged, 1.0, 0.3))
-    start = np.where(
-        looks.stood_open,
-        np.maximum(guessed, np.where(hinged, MEASURED_ERROR_RAD, MEASURED_ERROR_M)),
-        np.where(hinged, CLOSED_ERROR_RAD, CLOSED_ERROR_M),
-    )
+    shut = np.where(hinged, CLOSED_ERROR_RAD, CLOSED_ERROR_M)
+    opened = np.maximum(guessed, np.where(hinged, MEASURED_ERROR_RAD, MEASURED_ERROR_M))
+    shared = SHARED_ERROR * looks.start_vagueness * shut
+    start = np.maximum(np.where(looks.stood_open, opened, shut), shared)
     return np.hypot(start, NINETY_PERCENT * tracks.motions.travel_sigma)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
+from articulation_perception.geometry.position import CLOSED_ERROR_M, CLOSED_ERROR_RAD
 from articulation_perception.tracking.faces import Gap
 from articulation_perception.tracking.fusion import gains
 from articulation_perception.tracking.kinds import AXES, HINGED, KINDS, OUT, TO_HINGE
@@ -108,6 +109,8 @@ def _add_position(tracks: Tracks, views: Views, hinged: Array, whole: Array) -> 
     still, first = (motions.travel == 0) & ~motions.seen, looks.open_weight == 0
     gain = gains(looks.open_weight, (still & whole) * 1.0)
     looks.open_share += gain * (looks_open - looks.open_share)
+    vagueness = views.position_error / np.where(hinged, CLOSED_ERROR_RAD, CLOSED_ERROR_M)
+    looks.start_vagueness += gain * (vagueness - looks.start_vagueness)
     against = np.where(looks.stood_open, 1 - looks.open_share, looks.open_share)
     looks.stood_open = np.where(first, looks_open, looks.stood_open ^ (against > OVERTURN_SHARE))
     travel = opening(tracks).sign * motions.travel if motions.seen.any() else 0.0

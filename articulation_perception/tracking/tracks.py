@@ -74,6 +74,8 @@ class Looks(Columns):
     start_weight: Floats = _column(2)
     start: Floats = _column(2)
     """Its position before any travel, if it stood open: in metres, and in radians."""
+    start_vagueness: Floats = _column()
+    """The error that its views gave that position, over the error of a part that is surely shut."""
     reach_weight: Floats = _column()
     reach_m: Floats = _column()
 

@@ -25,7 +25,6 @@ from articulation_perception.ros.markers import MarkerPainter
 from articulation_perception.ros.messages import (
     GraphPacker,
     graph_from_message,
-    graph_message,
     image_message,
     info_message,
     xyz,
@@ -64,7 +63,7 @@ def test_a_graph_survives_the_wire_whatever_its_number_types(graph):
     parts = (replace(door, room_door=True), replace(drawer, handle=None, cut_off=True))
     graph = replace(graph, parts=parts, joints=(odd, whole))
 
-    message = over_the_wire(graph_message(graph, HEADER))
+    message = over_the_wire(GraphPacker().pack(graph, HEADER))
     assert graph_record(graph_from_message(message)) == graph_record(graph)
     assert [joint.actionable for joint in message.joints] == [False, True]
     assert [joint.part.room_door for joint in message.joints] == [True, False]
@@ -142,7 +141,7 @@ def tracked(graph):
 
 def test_tracked_pieces_keep_their_own_time_and_their_markers(graph):
     graph = tracked(graph)
-    back = graph_from_message(over_the_wire(graph_message(graph, HEADER)))
+    back = graph_from_message(over_the_wire(GraphPacker().pack(graph, HEADER)))
     assert [piece.last_seen_ns for piece in (back.parts[0], *back.bodies)] == [5_000_000_007, 3]
     assert back.joints[0].motion_seen
     drawer_only = Graph(graph.parts[1:], graph.joints[1:])

@@ -21,7 +21,7 @@ from moveit_msgs.msg import AttachedCollisionObject, CollisionObject
 from std_msgs.msg import Header
 
 from articulation_perception.planning.obstacles import Obstacle, body_name, obstacles, part_name
-from articulation_perception.ros.messages import graph_message, transform_message
+from articulation_perception.ros.messages import GraphPacker, transform_message
 from articulation_perception.ros.moveit.messages import collision_object
 from articulation_perception.ros.opening import OpeningService
 from articulation_perception.scenes.links import pose, transform
@@ -65,7 +65,7 @@ class Robot:
             header.stamp.sec = sec
             self._tf.sendTransform(transform_message(moved[:3, 3], moved[:3, :3], header, "camera"))
         self.service.update(self.header, self.graph)
-        self._graphs.publish(graph_message(self.graph, self.header))
+        self._graphs.publish(GraphPacker().pack(self.graph, self.header))
 
 
 @pytest.fixture
