@@ -33,7 +33,7 @@ def face_box(corners_m: Floats, normal: Floats, unseen_edges: Array) -> Box:
     edges_m = corners_m[..., NEXT, :] - corners_m
     weighted = edges_m * (length(edges_m) * np.where(unseen_edges, 1e-3, 1.0))[..., None]
     top, right, bottom, left = (weighted[..., i, :] for i in range(4))
-    x = top - bottom + cross(normal, right - left)
+    x: Floats = top - bottom + cross(normal, right - left)
     x = x - normal * dot(x, normal)[..., None]
     any_x = cross(normal, np.eye(3)[np.abs(normal).argmin(-1)])
     x = unit(np.where(dot(x, x)[..., None] < 1e-18, any_x, x))

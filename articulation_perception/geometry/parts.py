@@ -14,7 +14,6 @@ def measure_parts(frame: Frame, seen: Sightings, planes: Plane, boxes: Box) -> l
     """Numbered from 1."""
     large = (boxes.size_m[:, :2] > ROOM_DOOR_SIZE_M).all(1)
     room_doors = (seen.is_a(PartClass.DOOR) & (large | seen.says(Flag.ROOM_DOOR))).tolist()
-    cut_off = seen.unseen_edges.any(1).tolist()
     return [
         Part(
             id=i + 1,
@@ -25,7 +24,7 @@ def measure_parts(frame: Frame, seen: Sightings, planes: Plane, boxes: Box) -> l
             # A copy, so that a part which is kept does not keep the masks of all the others.
             mask_logits=seen.mask_logits[i].copy(),
             box=boxes[i],
-            cut_off=cut_off[i],
+            cut_off=any(seen.unseen_edges[i].tolist()),
             handle=handle,
             room_door=room_doors[i],
         )
