@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Calibration:
-    """Fitted on labelled frames that the model was not trained on; the defaults change nothing."""
+    """Fitted on labelled frames that the model was not trained on. Slopes of 1 change nothing."""
 
     score_slope: float = 1.0
     score_offset: float = 0.0
@@ -14,3 +14,5 @@ class Calibration:
     """The inverse temperature of the hinge edge and motion type."""
     axis_error_scale: float = 1.0
     origin_error_scale: float = 1.0
+    second_opinion_below: float = 0.99
+    """Not fitted. FormNet checks only joints that are less sure, and so rests in most frames."""

@@ -89,7 +89,9 @@ class Pipeline:
         else:
             graph = doubted_if_odd(graph)
             if self.second_opinion and self._has_formnet:
-                graph = second_opinion(frame, graph, self._pairs)
+                graph = second_opinion(
+                    frame, graph, self._pairs, self.calibration.second_opinion_below
+                )
         self.stage_times_s = {
             "prepare": prepared - started,
             "network": inferred - prepared,

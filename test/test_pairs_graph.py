@@ -214,7 +214,8 @@ def test_a_second_opinion_adds_doubts_and_nothing_else(scene, detected, mode, do
         logits = 12.0 * np.array([one == mode for one in MODES])
         return PairMotions(None, np.tile(logits, (len(points.present),) * 2 + (1,)), None, None)
 
-    checked = second_opinion(scene.frame, detected, network)
+    checked = second_opinion(scene.frame, detected, network, below=1.1)
+    assert second_opinion(scene.frame, detected, network, below=0.5) is detected
     assert [joint.doubts for joint in checked.joints] == doubts
     for before, after in zip(detected.joints, checked.joints, strict=True):
         assert vars(before) | {"doubts": after.doubts} == vars(after)

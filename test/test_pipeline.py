@@ -46,6 +46,11 @@ def test_the_samples_joints_are_usable_and_none_is_wrong(pipeline, degrade):
     assert figures["precision"] >= 90 and figures["usable"] >= 75 and figures["wrong"] == 0
 
 
+def test_the_fast_model_finds_them_too():
+    figures = evaluate_frames([SAMPLE], Pipeline("fast").detect).figures(0)
+    assert figures["precision"] >= 90 and figures["usable"] >= 70 and figures["wrong"] == 0
+
+
 @pytest.mark.parametrize("quarters", [1, 2, 3])
 def test_a_turned_camera_gives_the_same_joints_in_its_own_frame(pipeline, sample, quarters):
     color, depth, camera = sample.color_rgb, sample.depth_m, sample.camera

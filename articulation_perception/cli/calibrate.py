@@ -1,6 +1,7 @@
 """Fit a model folder's scores and error bounds to labelled frames that it was not trained on."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from articulation_perception import model_folder
@@ -28,11 +29,12 @@ def run(arguments: argparse.Namespace) -> int:
             f"{arguments.model}: not a folder; `prepare` copies a shipped model to one"
         )
     pipeline = Pipeline(arguments.model)
-    pipeline.calibration = Calibration()
+    below = pipeline.calibration.second_opinion_below
+    pipeline.calibration = Calibration(second_opinion_below=below)
     found = evaluate_frames(arguments.frames, lambda f: pipeline.detect(f, RANKING_MIN_SCORE))
     if note := found.measured_note:
         report_error(note)
-    calibration = fit_calibration(found)
+    calibration = replace(fit_calibration(found), second_opinion_below=below)
     with_encoder = model_folder.ENCODER in model_folder.find(arguments.model).sha256
     model_folder.write_manifest(arguments.model, calibration, with_encoder)
     print(calibration)

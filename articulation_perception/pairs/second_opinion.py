@@ -20,15 +20,17 @@ from articulation_perception.view import NetworkView
 
 MOST_CHECKED = 2
 """Of a frame's actionable joints, least sure first. That bounds the time."""
-WORKING_WIDTH_PX = 320
+WORKING_WIDTH_PX = 640
 """A wider frame is thinned to between this and twice this, since FormNet reads few points."""
 MIN_AGREEMENT = 0.01
 """Of FormNet's unsoftened probability."""
 
 
-def second_opinion(frame: Frame, graph: Graph, network: PairNetwork) -> Graph:
-    """The same graph, with a doubt on each joint that FormNet finds unlikely. No number changes."""
-    actionable = [i for i, joint in enumerate(graph.joints) if joint.actionable]
+def second_opinion(frame: Frame, graph: Graph, network: PairNetwork, below: float) -> Graph:
+    """The same graph, with a doubt on joints less sure than `below` that FormNet finds unlikely."""
+    actionable = [
+        i for i, joint in enumerate(graph.joints) if joint.actionable and joint.sureness < below
+    ]
     # A lower `min_score` must not take the check away from the parts that were there.
     actionable.sort(key=lambda i: (graph.parts[i].score < TRUSTED_SCORE, graph.joints[i].sureness))
     checked = actionable[:MOST_CHECKED]
