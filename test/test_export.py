@@ -1,5 +1,5 @@
-import platform
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,7 +84,7 @@ def test_in_full_precision_every_output_equals_torch(model, view, in_torch, monk
 
 def test_in_the_cpus_quickest_precision_outlines_stay_within_two_pixels(view, in_torch):
     backend = OpenVinoBackend(model_folder.load("default"))
-    assert ("int8" in backend.name) == (platform.machine() == "x86_64")
+    assert ("int8" in backend.name) == ("vnni" in Path("/proc/cpuinfo").read_text())
     found = nearest(backend(view.color_rgb(), view.intrinsics), in_torch)
     np.testing.assert_allclose(found.outline_px, in_torch.outline_px, atol=2.0)
     assert (found.opens_logits.argmax(1) == in_torch.opens_logits.argmax(1)).all()

@@ -2,7 +2,8 @@
 
 import io
 import os
-import platform
+import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,11 @@ def quickest_precision(core: Any) -> str:
 
 
 def _has_int8(core: Any) -> bool:
-    # On Arm, OpenVINO has few int8 kernels and imitates the rest slowly.
-    capable = "INT8" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return capable and platform.machine() == "x86_64"
+    """Without x86's VNNI, int8 products are no quicker than floats, and can overflow."""
+    about = Path("/proc/cpuinfo")
+    has_vnni = about.exists() and "vnni" in about.read_text()
+    allowed = not re.fullmatch(r"SSE.*|AVX2?|AVX512_CORE", _isa_limit())
+    return has_vnni and allowed and "INT8" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 def _isa_limit() -> str:
@@ -91,9 +94,7 @@ def _compiled(core: Any, model: model_folder.Model) -> Arrays:
     for name in (name for name in model.sha256 if name.endswith(".onnx")):
         graph = core.read_model(model.folder / name)
         if name == model_folder.TRUNK:
-            # Older processors add pairs of int8 products in 16 bits, which full weights overflow.
-            limit_of_weights = 127 if quickest == "bf16" else 63
-            in_int8 = _has_int8(core) and quantise(graph, limit_of_weights)
+            in_int8 = _has_int8(core) and quantise(graph)
             compiled["precision"] = np.array(f"int8 and {quickest}" if in_int8 else quickest)
         stored = io.BytesIO()
         core.compile_model(graph, "CPU", _config(core, name)).export_model(stored)

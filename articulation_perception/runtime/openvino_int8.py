@@ -9,7 +9,7 @@ from articulation_perception.runtime.openvino_library import openvino
 _ops = openvino.opset13
 
 
-def quantise(graph: Any, weight_limit: int) -> bool:
+def quantise(graph: Any) -> bool:
     """Changes each product of a clamped input with constant weights, and says if there was one."""
     # OpenVINO reads ONNX's Clip as a Maximum and then a Minimum.
     if not any(node.get_type_name() == "Minimum" for node in graph.get_ops()):
@@ -25,7 +25,7 @@ def quantise(graph: Any, weight_limit: int) -> bool:
         # Zero must fall on a level, or the kernels need a zero point.
         high = high if low == 0 else high * np.float32(127 / 128)
         levels = _ops.fake_quantize(unclamped, low, high, low, high, 256)
-        steps = np.abs(weights).max(0, keepdims=True) / weight_limit + np.float32(1e-12)
+        steps = np.abs(weights).max(0, keepdims=True) / 127 + np.float32(1e-12)
         whole = _ops.convert(_ops.constant(np.rint(weights / steps).astype(np.int8)), "f32")
         product.input(0).replace_source_output(levels.output(0))
         product.input(1).replace_source_output(_ops.multiply(whole, steps).output(0))
