@@ -434,3 +434,22 @@ def test_consistency_notices_poses_that_differ_between_odd_and_even_frames():
     good, bad = (consistency.figures() for consistency in judged.values())
     assert (good["parts"], good["parts_with_two_ids"], good["ids_that_change_part"]) == (4, 0, 0)
     assert good["even_to_odd_center_cm"]["max"] < 1 < 3 < bad["even_to_odd_center_cm"]["max"]
+
+
+@pytest.mark.parametrize(("bound_deg", "left_deg"), [(10, 0), (1, 4)])
+def test_plumb_neighbours_right_a_tilted_part_unless_it_was_measured_well(bound_deg, left_deg):
+    tilted = Front((0.0, 0), (0.3, 0.5), Opens.LEFT)
+    robot = Robot(
+        [tilted, Front((0.35, 0), (0.3, 0.5), Opens.LEFT), Front((0.7, 0), (0.3, 0.5), Opens.LEFT)]
+    )
+    turn = cv2.Rodrigues(np.radians([0, 0, 4.0]))[0]
+
+    def tilt(found):
+        part, joint = found.parts[0], found.joints[0]
+        part = replace(part, box=replace(part.box, rotation=turn @ part.box.rotation))
+        joint = replace(joint, axis=turn @ joint.axis, axis_error_rad=math.radians(bound_deg))
+        return replace(found, parts=(part, *found.parts[1:]), joints=(joint, *found.joints[1:]))
+
+    robot.look(12, edit=tilt)
+    tilt_deg = math.degrees(math.acos(abs(robot.of(tilted)[1].axis[1])))
+    assert tilt_deg == pytest.approx(left_deg, abs=0.8)

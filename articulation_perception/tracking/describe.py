@@ -29,7 +29,7 @@ from articulation_perception.tracking.kinds import (
     travelled,
 )
 from articulation_perception.tracking.looks import MAX_PROBABILITY, Opening, kind_probabilities
-from articulation_perception.tracking.tracks import EDGES, HEIGHT, TURN, Tracks
+from articulation_perception.tracking.tracks import EDGES, HEIGHT, TURN, Spread, Tracks
 
 SHARED_ERROR = 0.8
 """Of the best view's error: what all views have in common, and fusing does not remove."""
@@ -182,15 +182,22 @@ def _local_joints(tracks: Tracks, opens: Opening) -> tuple[Floats, Floats]:
 def _errors(tracks: Tracks, kind: Array, cut: Array) -> tuple[Floats, Floats]:
     """The bounds of axis and origin."""
     spread, faces = tracks.spread, tracks.faces
-    # While views keep putting it elsewhere, as late poses do, it may as well be there.
-    variance = spread.variance + (spread.lag / NINETY_PERCENT) ** 2 + (spread.astray * ASTRAY) ** 2
+    variance = _variance(spread)
     edges = variance[:, EDGES] * (faces.sight != Sight.CUT.value)
     edge = np.where(HINGED[kind], edges[np.arange(len(kind)), kind % 4], edges.max(1))
     origin = edge + variance[:, HEIGHT] + (SHARED_ERROR * spread.best_edge_sigma_m) ** 2
     origin_error_m = NINETY_PERCENT * np.sqrt(origin + cut * PINNED_SIGMA_M**2)
     unknown_m = (cut & ~tracks.motions.seen) * 2 * faces.half_m.max(1)
-    turn = variance[:, TURN].max(1) + (SHARED_ERROR * spread.best_turn_sigma_rad) ** 2
-    return NINETY_PERCENT * np.sqrt(turn), np.maximum(origin_error_m, unknown_m)
+    return NINETY_PERCENT * np.sqrt(turn_variance(spread)), np.maximum(origin_error_m, unknown_m)
+
+
+def turn_variance(spread: Spread) -> Floats:
+    return _variance(spread)[:, TURN].max(1) + (SHARED_ERROR * spread.best_turn_sigma_rad) ** 2
+
+
+def _variance(spread: Spread) -> Floats:
+    """While views keep putting it elsewhere, as late poses do, it may as well be there."""
+    return spread.variance + (spread.lag / NINETY_PERCENT) ** 2 + (spread.astray * ASTRAY) ** 2
 
 
 def _position_error(tracks: Tracks, hinged: Array) -> Floats:

@@ -17,6 +17,7 @@ from articulation_perception.tracking.association import (
 from articulation_perception.tracking.faces import gap_between
 from articulation_perception.tracking.ids import Ids
 from articulation_perception.tracking.looks import opening
+from articulation_perception.tracking.plumb import plumbed
 from articulation_perception.tracking.presence import look_for
 from articulation_perception.tracking.tracks import Tracks, new_tracks
 from articulation_perception.tracking.viewpoint import Viewpoint
@@ -187,6 +188,7 @@ class PartMap:
         if not len(rows):
             return
         tracks = self.tracks[rows]
+        tracks.faces.rotation = plumbed(self.tracks, rows)
         opens, ids = opening(tracks), tracks.presence.id.tolist()
         self._parts.update(zip(ids, describe.parts_of(tracks, opens), strict=True))
         self._joints.update(zip(ids, describe.joints_of(tracks, opens), strict=True))
