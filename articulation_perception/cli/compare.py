@@ -122,12 +122,12 @@ def _formnet(arguments: argparse.Namespace, network: str) -> Figures:
     for name, choice in choices.items():
         folder = arguments.folder / f"formnet-{network}-{quote(name, safe='')}"
         words = [f"--frames={arguments.frames}", *FORMNETS[network], *choice, *_schedule(arguments)]
+        if network != train.OURS:
+            words += _given(arguments, "from_scratch")
+        model = train_formnet.train(_parsed(train_formnet.add_arguments, folder, *words))
         if network == train.OURS:
-            model = train_formnet.train(_parsed(train_formnet.add_arguments, folder, *words))
             found = judged(test, _formnet_alone(model))
         else:
-            words += _given(arguments, "from_scratch")
-            model = train_formnet.train(_parsed(train_formnet.add_arguments, folder, *words))
             found = evaluate_formnet.figures(model, test)
         figures[name] = recipes.progress_of(folder) | found
     return figures

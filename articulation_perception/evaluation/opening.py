@@ -13,6 +13,7 @@ from trimesh.triangles import closest_point
 
 from articulation_perception.arrays import Floats
 from articulation_perception.errors import InputError
+from articulation_perception.evaluation.summaries import percent
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Part
@@ -115,16 +116,13 @@ def _figures(objects: list[dict[str, Attempts]]) -> dict[str, Any]:
     unprobed = Counter(one.unprobed.outcome for one in parts)
     control = Counter(one.control.outcome for one in parts)
 
-    def percent(counts: Counter[Outcome]) -> float:
-        return round(100 * counts[Outcome.OPENED] / len(parts), 1)
-
     def failures(counts: Counter[Outcome]) -> dict[str, int]:
         return {one.value: counts[one] for one in Outcome if one is not Outcome.OPENED}
 
     return {
-        "opened": percent(probed),
-        "opened_without_probe": percent(unprobed),
-        "opened_with_opposite_hinge": percent(control),
+        "opened": percent(probed[Outcome.OPENED], len(parts)),
+        "opened_without_probe": percent(unprobed[Outcome.OPENED], len(parts)),
+        "opened_with_opposite_hinge": percent(control[Outcome.OPENED], len(parts)),
         "objects": len(objects),
         "parts": len(parts),
         "failures": failures(probed),

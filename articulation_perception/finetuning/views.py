@@ -9,10 +9,10 @@ from torch import Tensor
 
 from articulation_perception.arrays import Array
 from articulation_perception.networks.trunk import Features, Trunk
-from articulation_perception.training.augment import View, random_view, with_faults
+from articulation_perception.training.augment import View, random_view
 from articulation_perception.training.loop import has_bf16
 from articulation_perception.training.samples import Sample
-from articulation_perception.training.targets import Example, example
+from articulation_perception.training.targets import Example, faulty_example
 
 CPU = torch.device("cpu")
 
@@ -40,9 +40,8 @@ def random_views(sample: Sample, count: int, trunk: Trunk, seed: Sequence[int]) 
     rng = np.random.default_rng(seed)
     for _ in range(count):
         view = random_view(sample, rng)
-        plain = example(sample, view, fill=int(rng.integers(256)))
-        color_rgb = with_faults(plain.color_rgb, rng)
-        yield Seen(view, plain._replace(color_rgb=color_rgb), _encoded(color_rgb, trunk))
+        example = faulty_example(sample, view, rng)
+        yield Seen(view, example, _encoded(example.color_rgb, trunk))
 
 
 def _encoded(color_rgb: Array, trunk: Trunk) -> Encoded:

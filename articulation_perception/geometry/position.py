@@ -46,10 +46,12 @@ def positions(
         opened[rows[taken]] = swings.angle_rad[taken]
         # Where the network saw it closed, it may still be.
         errors[rows[taken]] = np.where(is_open[rows], MEASURED_ERROR_RAD, swings.angle_rad)[taken]
-    for i in np.flatnonzero((opens == Opens.OUT) & is_open & has_depth):
-        cloud, mask_logits = sparse_cloud(frame), seen.mask_logits[i]
-        own = mask_logits.take(mask_cells(mask_logits, cloud.pixels, frame.camera)) > 0
-        opened[i], errors[i] = _travel(cloud.points_m.compress(~own, axis=1), boxes[i], guesses[i])
+    if len(rows := np.flatnonzero((opens == Opens.OUT) & is_open & has_depth)):
+        cloud = sparse_cloud(frame)
+        cells = mask_cells(seen.mask_logits, cloud.pixels, frame.camera)
+        for i in rows:
+            around_m = cloud.points_m.compress(~(seen.mask_logits[i].take(cells) > 0), axis=1)
+            opened[i], errors[i] = _travel(around_m, boxes[i], guesses[i])
     return opened, errors
 
 

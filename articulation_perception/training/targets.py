@@ -67,7 +67,12 @@ class Example(NamedTuple):
 
 
 def random_example(sample: Sample, rng: np.random.Generator) -> Example:
-    plain = example(sample, random_view(sample, rng), fill=int(rng.integers(256)))
+    return faulty_example(sample, random_view(sample, rng), rng)
+
+
+def faulty_example(sample: Sample, view: View, rng: np.random.Generator) -> Example:
+    """As a random camera would show that view."""
+    plain = example(sample, view, fill=int(rng.integers(256)))
     return plain._replace(color_rgb=with_faults(plain.color_rgb, rng))
 
 
