@@ -76,9 +76,9 @@ class Pipeline:
         _check_depth_unit(frame.depth_m)
         view, indexed = NetworkView(frame), self._indexed(frame)
         color_rgb = view.color_rgb()
-        depth = {"depth_m": view.depth_m()} if self._takes_depth else {}
+        depth_m = view.depth_m() if self._takes_depth else None
         prepared = time.perf_counter()
-        found = self._network(color_rgb, view.intrinsics, **depth)
+        found = self._network(color_rgb, view.intrinsics, depth_m)
         inferred = time.perf_counter()
         graph = measure(frame, view, found, self.calibration, min_score)
         measured = time.perf_counter()

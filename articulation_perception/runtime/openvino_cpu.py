@@ -78,14 +78,14 @@ def _config(core: Any, graph_name: str, threads: int = 0) -> dict[str, Any]:
 
 def _compiled(core: Any, model: model_folder.Model) -> Arrays:
     """Each graph as OpenVINO stores it, and the trunk's precision. Compiling takes seconds."""
-    quickest = quickest_precision(core)
+    quickest, has_int8 = quickest_precision(core), _has_int8(core)
     processor = f"{core.get_property('CPU', 'FULL_DEVICE_NAME')} {_isa_limit()}"
     entry = Entry(
         "cpu",
         model,
         library=openvino.get_version(),
         cpu=processor,
-        precision=f"{quickest} {_has_int8(core)}",
+        precision=f"{quickest} {has_int8}",
     )
     if compiled := entry.read():
         return compiled
@@ -94,7 +94,7 @@ def _compiled(core: Any, model: model_folder.Model) -> Arrays:
     for name in (name for name in model.sha256 if name.endswith(".onnx")):
         graph = core.read_model(model.folder / name)
         if name == model_folder.TRUNK:
-            in_int8 = _has_int8(core) and quantise(graph)
+            in_int8 = has_int8 and quantise(graph)
             compiled["precision"] = np.array(f"int8 and {quickest}" if in_int8 else quickest)
         stored = io.BytesIO()
         core.compile_model(graph, "CPU", _config(core, name)).export_model(stored)

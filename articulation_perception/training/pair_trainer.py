@@ -111,6 +111,6 @@ class PairTrainer(Loop[FormNet, PairExamples, PairExample]):
             colors = picture_xy.new_zeros(*picture_xy.shape[:-1], COARSE, dtype=torch.bfloat16)
             if (shown := pictures.flatten(1).amax(1) > 0).any():
                 with torch.no_grad(), self.low_precision():
-                    coarse = self.trunk(pictures[shown]).coarse
+                    coarse = self.trunk.coarse(pictures[shown])
                 colors[shown] = sample_colors(coarse.float(), picture_xy[shown]).bfloat16()
             yield [colors, *columns]
