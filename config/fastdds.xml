@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
-  Fast DDS buffers that hold whole pictures. Set this for the camera's driver and for the node:
+  Fast DDS buffers that hold whole pictures. The node takes them by itself; for the camera's driver:
     export FASTRTPS_DEFAULT_PROFILES_FILE=/path/to/fastdds.xml
   It adds no network transport, so a limit on discovery, such as localhost only, still holds.
 -->

@@ -4,7 +4,6 @@ Run as a module, this is the node, which also prints how long the library took o
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -35,11 +34,7 @@ _PATIENCE_S = 60.0
 
 def through_the_node(frame: Frame, frames: int, parameters: Mapping[str, object]) -> Figures:
     """One frame is in flight at a time, so none waits for another."""
-    from ament_index_python import get_package_share_path
-
     keep_to_this_machine()
-    profile = get_package_share_path("articulation_perception") / "config" / "fastdds.xml"
-    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile)
     command = [sys.executable, "-m", __name__, "--ros-args", "--log-level", "error"]
     for name, value in parameters.items():
         command += ["-p", f"{name}:={json.dumps(value)}"]

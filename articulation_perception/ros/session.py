@@ -1,6 +1,7 @@
 """Starting and stopping rclpy."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +16,13 @@ _NETWORK_VARIABLES = (
     "ROS_LOCALHOST_ONLY",
     "ROS_STATIC_PEERS",
 )
+_OWN_TRANSPORT_VARIABLES = (
+    "FASTDDS_BUILTIN_TRANSPORTS",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+)
+# The profile takes 35 MB, and Fast DDS fills them at once. Docker gives all processes 64.
+MIN_FREE_SHARED_BYTES = 256 * 2**20
 
 
 @contextmanager
@@ -30,6 +38,7 @@ def ros_session(arguments: list[str] | None = None) -> Iterator[None]:
             f"{error}: source ROS 2 and the workspace that this package was built in, "
             "or use ./run exec"
         ) from error
+    make_room_for_pictures()
     try:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
@@ -38,6 +47,21 @@ def ros_session(arguments: list[str] | None = None) -> Iterator[None]:
         yield
     finally:
         rclpy.shutdown()
+
+
+def make_room_for_pictures() -> None:
+    """Gives Fast DDS the shipped profile, unless the user has chosen its transports.
+
+    Its default buffer is smaller than a picture, so an overlay would overwrite joints that a busy
+    subscriber has yet to read, and they would be sent again only seconds later.
+    """
+    from ament_index_python import get_package_share_path
+
+    if any(map(os.getenv, _OWN_TRANSPORT_VARIABLES)):
+        return
+    if os.path.isdir("/dev/shm") and shutil.disk_usage("/dev/shm").free >= MIN_FREE_SHARED_BYTES:
+        profile = get_package_share_path("articulation_perception") / "config" / "fastdds.xml"
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile)
 
 
 def keep_to_this_machine() -> None:

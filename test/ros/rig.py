@@ -25,7 +25,6 @@ from articulation_perception.streams.pairing import stamp_ns
 
 STAND_IN = (sys.executable, str(Path(__file__).with_name("stand_in.py")))
 REAL_NODE = (sys.executable, "-m", "articulation_perception.ros")
-DDS_PROFILE = Path(__file__).parents[2] / "config" / "fastdds.xml"
 FRAME_ID = "camera_optical"
 COLOR, DEPTH, INFO = "color/image", "depth/image", "color/camera_info"
 

@@ -12,7 +12,7 @@ from itertools import cycle, pairwise
 import numpy as np
 import psutil
 from articulation_perception.msg import JointArray
-from rig import COLOR, DDS_PROFILE, DEPTH, INFO, REAL_NODE, Rig, messages_of
+from rig import COLOR, DEPTH, INFO, REAL_NODE, Rig, messages_of
 
 from articulation_perception.cli.console import say_figures
 from articulation_perception.io.frames import SAMPLE_FOLDER, read_frame
@@ -99,8 +99,8 @@ def main():
     parser.add_argument("--plain-dds", action="store_true", help="without the shipped profile")
     arguments = parser.parse_args()
     keep_to_this_machine()
-    if not arguments.plain_dds:
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(DDS_PROFILE)
+    if arguments.plain_dds:
+        os.environ["FASTDDS_BUILTIN_TRANSPORTS"] = "DEFAULT"
     with ros_session([]), closing(Rig("/soak")) as rig:
         rig.start(REAL_NODE, threads=arguments.threads)
         figures = soak(rig, read_frame(SAMPLE_FOLDER), 60 * arguments.minutes)

@@ -9,8 +9,6 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rig import BEST_EFFORT, COLOR, DEPTH, INFO, messages_of
 from stand_in import square_frame
 
-from articulation_perception.io.frames import SAMPLE_FOLDER, read_frame
-
 
 @pytest.fixture
 def messages():
@@ -96,14 +94,14 @@ def test_figures_while_all_is_well_and_one_line_when_the_camera_stops(rig, messa
 @pytest.mark.parametrize(
     ("color", "status", "text"), [(COLOR, 0, "gives results"), ("no", 1, "similar")]
 )
-def test_doctor_checks_a_live_camera(rig, color, status, text):
-    messages = messages_of(read_frame(SAMPLE_FOLDER))
+def test_doctor_checks_a_live_camera(rig, messages, color, status, text):
     command = [sys.executable, "-m", "articulation_perception", "doctor", "--color", color]
     command += ["--namespace", rig.namespace]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as doctor:
         while doctor.poll() is None:
             rig.send(messages)
             rig.spin(0.3)
-        assert text in doctor.stdout.read()
+        report = doctor.stdout.read()
+    assert text in report, report
     assert doctor.returncode == status
     assert not rig.results

@@ -1,7 +1,11 @@
 """Whatever the publishers do, results keep coming."""
 
+import os
+import shutil
 import time
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -11,7 +15,6 @@ from rclpy.serialization import serialize_message
 from rig import (
     BEST_EFFORT,
     COLOR,
-    DDS_PROFILE,
     DEPTH,
     FRAME_ID,
     INFO,
@@ -23,10 +26,12 @@ from rig import (
 from soak import malformed, soak
 from stand_in import CAMERA, square_frame, square_m
 
+from articulation_perception.ros.session import MIN_FREE_SHARED_BYTES, make_room_for_pictures
 from articulation_perception.streams.cameras import DRIVERS
 from articulation_perception.streams.pairing import stamp_ns
 
 SECOND = 1_000_000_000
+PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 
 
 def assert_sees_square(result, depth_m=1.5):
@@ -181,11 +186,27 @@ def test_bytes_that_are_no_message_cost_only_their_frame(rig):
     rig.complaint("unreadable message", messages)
 
 
-def test_the_shipped_dds_profile_gives_room_for_whole_pictures(rig, monkeypatch):
-    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", str(DDS_PROFILE))
+@pytest.mark.skipif(
+    shutil.disk_usage("/dev/shm").free < 2 * MIN_FREE_SHARED_BYTES, reason="/dev/shm is small"
+)
+@pytest.mark.parametrize("chosen", ["", "DEFAULT"])
+def test_dds_has_room_for_whole_pictures_unless_its_transports_are_chosen(rig, monkeypatch, chosen):
+    monkeypatch.delenv(PROFILE, raising=False)
+    if chosen:
+        monkeypatch.setenv("FASTDDS_BUILTIN_TRANSPORTS", chosen)
     assert_sees_square(rig.start().result_of(messages_of(square_frame())))
-    mapped = psutil.Process(rig.process.pid).memory_maps()
-    assert max(each.size for each in mapped if each.path.startswith("/dev/shm/")) > 16e6
+    # It also maps the camera's segments, but holds a lock only on its own.
+    held = [each.path for each in psutil.Process(rig.process.pid).open_files()]
+    segments = [Path(path.removesuffix("_el")) for path in held if path.endswith("_el")]
+    assert (max(path.stat().st_size for path in segments) > 16e6) == (not chosen)
+
+
+@pytest.mark.parametrize(("own", "free_bytes"), [("mine.xml", 2**40), (None, 64 * 2**20)])
+def test_the_users_dds_profile_stays_and_a_small_dev_shm_is_spared(monkeypatch, own, free_bytes):
+    monkeypatch.setattr(os, "environ", {PROFILE: own} if own else {})
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=free_bytes))
+    make_room_for_pictures()
+    assert os.environ.get(PROFILE) == own
 
 
 def test_a_bug_in_the_detector_costs_only_that_frame(rig):
