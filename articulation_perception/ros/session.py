@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from articulation_perception.errors import InputError
 
@@ -21,6 +22,7 @@ _OWN_TRANSPORT_VARIABLES = (
     "FASTDDS_DEFAULT_PROFILES_FILE",
     "FASTRTPS_DEFAULT_PROFILES_FILE",
 )
+_SHARED = Path("/dev/shm")
 # The profile takes 35 MB, and Fast DDS fills them at once. Docker gives all processes 64.
 MIN_FREE_SHARED_BYTES = 256 * 2**20
 
@@ -59,7 +61,7 @@ def make_room_for_pictures() -> None:
 
     if any(map(os.getenv, _OWN_TRANSPORT_VARIABLES)):
         return
-    if os.path.isdir("/dev/shm") and shutil.disk_usage("/dev/shm").free >= MIN_FREE_SHARED_BYTES:
+    if _SHARED.is_dir() and shutil.disk_usage(_SHARED).free >= MIN_FREE_SHARED_BYTES:
         profile = get_package_share_path("articulation_perception") / "config" / "fastdds.xml"
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile)
 
