@@ -60,3 +60,17 @@ def test_a_saved_map_is_taken_up_again_and_never_replaced_by_a_urdf(sequence, ca
     assert track(capsys, sequence, "--map", saved, "--urdf", saved)[0] == 1
     _, lines, _ = track(capsys, sequence, "--map", saved, "--save-map", saved)
     assert [part["id"] for part in lines[0]["parts"]] == [1, 2]
+
+
+def test_evaluating_fails_for_a_bad_frame_or_source_but_scores_the_rest(sequence, capsys):
+    def evaluate(*sources):
+        status = main(["evaluate", "tracking", *map(str, sources), "--json"])
+        out, errors = capsys.readouterr()
+        return status, json.loads(out)[str(sequence)]["frames"], errors
+
+    assert evaluate(sequence)[:2] == (0, 4)
+    status, frames, errors = evaluate(sequence / "absent", sequence)
+    assert (status, frames, "absent" in errors) == (1, 4, True)
+    (sequence / "0003.pose.txt").unlink()
+    status, frames, errors = evaluate(sequence)
+    assert (status, frames, "0003" in errors) == (1, 3, True)

@@ -405,6 +405,18 @@ def test_without_a_fixed_frame_ids_carry_over_and_numbers_stay_as_found():
     assert len(names) == 1
 
 
+def test_without_a_fixed_frame_a_quick_turn_does_not_pass_ids_to_neighbours():
+    robot, ids = Robot(cabinets(12), fixed_frame=""), {}
+    for yaw_rad in (0, 0.1, 0.25, 0.1, -0.1, -0.25, 0):
+        graph = robot.look(1, pose := facing(0.5, 0, 2.0, yaw_rad))
+        robot.graph = rotated(graph, pose[:3, :3], pose[:3, 3])
+        for front in robot.wall.fronts:
+            part, _ = robot.of(front)
+            if math.dist(part.box.center_m, front.box().center_m) < 0.05:
+                assert ids.setdefault(front, part.id) == part.id
+    assert len(set(ids.values())) == 12
+
+
 @pytest.mark.parametrize("fixed_frame", ["", "odom"])
 def test_a_segmented_frame_keeps_its_ids_and_tracked_ones_keep_clear_of_them(fixed_frame):
     robot = Robot([door()], fixed_frame)
@@ -424,6 +436,13 @@ def test_a_segmented_frame_keeps_its_ids_and_tracked_ones_keep_clear_of_them(fix
 def test_a_missing_or_impossible_pose_is_refused(pose, graph, frame):
     with pytest.raises(InputError, match="camera's pose"):
         Tracker("odom").update(graph, frame, 0, pose)
+
+
+@pytest.mark.parametrize("scale", [0.99, 1.01])
+def test_a_pose_that_is_nearly_rigid_is_made_so(scale):
+    robot = Robot([door()])
+    (part,) = robot.look(3, believed=HOME @ np.diag([scale, scale, scale, 1])).parts
+    np.testing.assert_allclose(part.box.center_m, door().box().center_m, atol=0.008)
 
 
 def test_consistency_notices_poses_that_differ_between_odd_and_even_frames():

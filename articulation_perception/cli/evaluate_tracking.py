@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from articulation_perception.cli import inputs, options
-from articulation_perception.cli.console import progress_bar, say_figures
+from articulation_perception.cli.console import progress_bar, report_error, say_figures
 from articulation_perception.errors import InputError
 from articulation_perception.io.files import naming
 
@@ -48,18 +48,27 @@ def _evaluate(arguments: argparse.Namespace) -> int:
     if not (arguments.sources or arguments.films or arguments.cost):
         raise InputError("give a SOURCE, --films or --cost")
     figures: dict[str, Any] = {}
+    status = 0
     if arguments.cost:
         figures["cost"] = tracking_cost(arguments.parts, arguments.cost)
     if arguments.sources or arguments.films:
         pipeline = options.load_pipeline(arguments)
-        figures |= {str(path): _sequence_figures(path, pipeline) for path in arguments.sources}
+        for path in arguments.sources:
+            try:
+                figures[str(path)], failed = _sequence_figures(path, pipeline)
+            except InputError as error:
+                report_error(error)
+                failed = 1
+            status |= failed
         if arguments.films:
             figures["films"] = _film_figures(arguments, pipeline)
-    say_figures(figures, arguments.json)
-    return 0
+    if figures:
+        say_figures(figures, arguments.json)
+    return status
 
 
-def _sequence_figures(path: Path, pipeline: Any) -> dict[str, Any]:
+def _sequence_figures(path: Path, pipeline: Any) -> tuple[dict[str, Any], int]:
+    """With the exit status."""
     from articulation_perception.evaluation.consistency import Consistency
     from articulation_perception.io.sources import open_source
     from articulation_perception.io.takes import Reading, Take
@@ -75,8 +84,8 @@ def _sequence_figures(path: Path, pipeline: Any) -> dict[str, Any]:
             consistency.add(found, take.frame, take.stamp_ns, take.T_fixed_optical)
 
     # A frame without a pose, as a bag's first often is, gets its line and is left out.
-    inputs.for_each_take(inputs.Sources([source]), add)
-    return consistency.figures()
+    status = inputs.for_each_take(inputs.Sources([source]), add)
+    return consistency.figures(), status
 
 
 def _film_figures(arguments: argparse.Namespace, pipeline: Any) -> dict[str, Any]:

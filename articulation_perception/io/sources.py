@@ -10,6 +10,7 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.bags.layout import storage_files
 from articulation_perception.errors import InputError
+from articulation_perception.geometry.pose import rigid
 from articulation_perception.io.files import distinct, naming, read_small
 from articulation_perception.io.frames import (
     POSE_FILE,
@@ -25,7 +26,7 @@ from articulation_perception.streams.framing import Shot
 WORLD_FRAME = "world"
 # A stamp of 0 would mean "the latest" to TF.
 _FIRST_STAMP_S = 1.0
-_RIGID_TOLERANCE = 0.01
+_LAST_ROW_TOLERANCE = 0.01
 
 
 def open_source(path: Path, reading: Reading = DEFAULT_READING) -> Source:
@@ -113,11 +114,7 @@ def read_pose(path: Path) -> Floats:
             pose = np.array(words, float).reshape(4, 4)
         except ValueError as error:
             raise InputError("must hold the 16 numbers of a 4x4 matrix") from error
-        if not np.isfinite(pose).all():
-            raise InputError("the pose is not finite: the camera's tracking was lost")
-        left, scales, right = np.linalg.svd(pose[:3, :3])
-        off = np.abs([*(scales - 1), np.linalg.det(left @ right) - 1, *(pose[3] - (0, 0, 0, 1))])
-        if off.max() > _RIGID_TOLERANCE:
-            raise InputError("not a rigid motion: a rotation, a translation and a last row 0 0 0 1")
-        pose[:3, :3] = left @ right
+        pose = rigid(pose)
+        if np.abs(pose[3] - (0, 0, 0, 1)).max() > _LAST_ROW_TOLERANCE:
+            raise InputError("not a rigid motion: the last row must be 0 0 0 1")
         return pose

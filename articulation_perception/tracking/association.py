@@ -42,11 +42,9 @@ class Matches(NamedTuple):
     """About how many faces agree on that shift."""
 
 
-def associate(
-    known: Faces, seen: Faces, favoured: Array, expected_m: Floats, slack: float = 1.0
-) -> Matches:
-    """The shift is looked for near none, and near `expected_m`; `slack` widens that search."""
-    i, j = near_pairs(known, seen, slack * MAX_SHIFT_M)
+def associate(known: Faces, seen: Faces, favoured: Array, expected_m: Floats) -> Matches:
+    """The shift is looked for near none, and near `expected_m`."""
+    i, j = near_pairs(known, seen, MAX_SHIFT_M)
     if not len(i):
         return Matches(i, j, np.zeros(3), 0.0)
     faces = known[i]
@@ -57,21 +55,27 @@ def associate(
     voters = (j < MAX_VOTERS) & (gap.shared @ _SPANS).all(1)
     voters &= _overlaps(faces, gap.edges_m, excused)[1] > 0.8
     offsets_m = faces.outer(gap.offset_m)[voters]
-    shift_m, support = _common_shift(offsets_m, expected_m, slack)
+    shift_m, support = _common_shift(offsets_m, expected_m)
 
     local_m = faces.local(shift_m)
     overlap, size_ratio = _overlaps(faces, gap.edges_m - local_m @ OUTWARD.T, excused)
     height_m = np.abs(gap.height_m - local_m[:, 2])
     fits = (overlap > MIN_OVERLAP) & (size_ratio > MIN_SIZE_RATIO) & (height_m < MAX_HEIGHT_M)
     merit = overlap - height_m - 0.3 * np.abs(gap.edges_m).mean(1) + FAVOUR * favoured[i]
-    order = np.flatnonzero(fits)[np.argsort(-merit[fits])]
+    pairs = best_pairs(i[fits], j[fits], merit[fits])
+    return Matches(np.array([*pairs.values()], int), np.array([*pairs], int), shift_m, support)
+
+
+def best_pairs(known: Array, seen: Array, merit: Floats) -> dict[int, int]:
+    """The known row for each seen one, taking these pairs from the best down."""
     pairs: dict[int, int] = {}
     taken = set()
-    for row, view in zip(i[order].tolist(), j[order].tolist(), strict=True):
+    candidates = zip(merit.tolist(), known.tolist(), seen.tolist(), strict=True)
+    for _, row, view in sorted(candidates, reverse=True):
         if view not in pairs and row not in taken:
             pairs[view] = row
             taken.add(row)
-    return Matches(np.array([*pairs.values()], int), np.array([*pairs], int), shift_m, support)
+    return pairs
 
 
 def near_pairs(known: Faces, seen: Faces, margin_m: float) -> tuple[Array, Array]:
@@ -102,12 +106,12 @@ def _overlaps(known: Faces, edges_m: Floats, excused: Array) -> tuple[Floats, Fl
     return overlap[:, 0] * overlap[:, 1], np.minimum(ratio[:, 0], ratio[:, 1])
 
 
-def _common_shift(offsets_m: Floats, expected_m: Floats, slack: float) -> tuple[Floats, float]:
-    offsets_m = offsets_m[length(offsets_m) < slack * MAX_SHIFT_M]
+def _common_shift(offsets_m: Floats, expected_m: Floats) -> tuple[Floats, float]:
+    offsets_m = offsets_m[length(offsets_m) < MAX_SHIFT_M]
     if not len(offsets_m):
         return np.zeros(3), 0.0
     candidates_m = np.concatenate([np.zeros((1, 3)), offsets_m])
     agreement = np.exp(squared_distances(candidates_m, offsets_m) / (-2 * AGREEMENT_M**2))
     surprise_m = np.minimum(length(candidates_m), length(candidates_m - expected_m))
-    best = agreement[(agreement.sum(1) - surprise_m / (slack * SHIFT_PER_FACE_M)).argmax()]
+    best = agreement[(agreement.sum(1) - surprise_m / SHIFT_PER_FACE_M).argmax()]
     return best @ offsets_m / (best.sum() + 0.01), float(best.sum())

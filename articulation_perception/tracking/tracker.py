@@ -9,7 +9,7 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
-from articulation_perception.geometry.vectors import cross
+from articulation_perception.geometry.pose import rigid
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt
 from articulation_perception.streams.axes import rotated
@@ -22,9 +22,8 @@ from articulation_perception.tracking.viewpoint import Viewpoint
 from articulation_perception.tracking.views import views_of
 
 JUMP_BACK_NS = 500_000_000
-MAX_STRETCH = 0.02
 
-_IDENTITY = np.eye(3)
+_UNMOVED = np.eye(3), np.zeros(3)
 
 
 class Tracker:
@@ -62,25 +61,26 @@ class Tracker:
         Gives the whole map, or without a fixed frame this frame's parts. A frame with a
         segmentation is not tracked: it keeps its own ids, and is only put into the fixed frame.
         """
-        viewpoint = Viewpoint(frame, *self._pose(T_fixed_camera))
+        pose = self._pose(T_fixed_camera)
         if frame.segmentation is not None:
             self._found, self._names = self._ids.avoided(found), {}
             self._carrier.forget(list(self._ids.given))
             self._map.give_way(list(self._ids.given))
-            return rotated(self._found, viewpoint.R_fixed_camera, viewpoint.eye_m)
+            return rotated(self._found, *pose)
         if self._time_ns is not None and time_ns < self._time_ns - JUMP_BACK_NS:
             self._start()
         if self._time_ns is None:
             self._map.start_at(time_ns)
         self._time_ns = time_ns
         if not self.fixed_frame:
-            names = self._carrier.update(views_of(found, viewpoint))
+            names = self._carrier.update(found, frame.camera)
             self._found, self._names = renamed(found, names, time_ns), {}
             return self._found
         # A guess from colour is too rough to say where in the room a part is.
         measured = [i for i, joint in enumerate(found.joints) if Doubt.NO_DEPTH not in joint.doubts]
         parts = tuple(found.parts[i] for i in measured)
         joints = tuple(found.joints[i] for i in measured)
+        viewpoint = Viewpoint(frame, *pose)
         views = views_of(replace(found, parts=parts, joints=joints), viewpoint)
         self._names = self._map.update(views, viewpoint, time_ns)
         self._found = found if self._names else Graph()
@@ -119,15 +119,8 @@ class Tracker:
         if T_fixed_camera is None:
             if self.fixed_frame:
                 raise InputError(f"the camera's pose in {self.fixed_frame!r} is needed")
-            return _IDENTITY, np.zeros(3)
+            return _UNMOVED
         if not self.fixed_frame:
             raise InputError("a pose was given, but the tracker has no fixed frame")
-        pose = np.array(T_fixed_camera, float)
-        if pose.shape != (4, 4) or not np.isfinite(pose).all():
-            raise InputError("the camera's pose must be a 4x4 matrix of finite numbers")
-        rotation, (x, y, z) = pose[:3, :3], pose[:3, :3]
-        stretch = rotation.T @ rotation - _IDENTITY
-        if np.abs(stretch).max() > MAX_STRETCH or cross(x, y) @ z < 0:
-            raise InputError("the camera's pose is not a rotation and a shift")
-        # Poses that were written with a few digits are not quite rigid, and fusing would add it up.
-        return rotation @ (_IDENTITY - stretch / 2 + 3 / 8 * stretch @ stretch), pose[:3, 3]
+        pose = rigid(T_fixed_camera)
+        return pose[:3, :3], pose[:3, 3]
