@@ -160,7 +160,7 @@ def test_what_is_no_pose_is_refused(tmp_path, pose, cause):
 
 @pytest.mark.parametrize(
     ("scale", "cut_off", "actionable"),
-    [(1, False, True), (10, False, False), (0.1, False, False), (0.1, True, True)],
+    [(1, False, True), (2, False, True), (4, False, False), (0.1, False, False), (0.1, True, True)],
 )
 def test_furniture_of_an_odd_size_is_not_acted_on(graph, scale, cut_off, actionable):
     scaled = (

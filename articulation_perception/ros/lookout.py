@@ -8,6 +8,7 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from articulation_perception.errors import ArticulationError
+from articulation_perception.geometry.scale import unit_cautions
 from articulation_perception.graph import Graph
 from articulation_perception.io.files import naming
 from articulation_perception.ros.detector import Detector
@@ -126,7 +127,7 @@ class Lookout:
                 "tracking": tracked_s - detected_s,
                 "publishing": time.monotonic() - tracked_s,
             }
-            self._note(shot, result.graph, {**detector.stage_times_s, **times_s})
+            self._note(shot, found, result.graph, {**detector.stage_times_s, **times_s})
         except ArticulationError as error:
             self._refuse(str(error))
         except Exception as error:  # No frame may stop the node.
@@ -143,14 +144,16 @@ class Lookout:
                 self._requests.answer(pair, message, frames)
                 self._mapping.publish_scene(result)
 
-    def _note(self, shot: Shot, graph: Graph, stage_times_s: dict[str, float]) -> None:
+    def _note(
+        self, shot: Shot, found: Graph, graph: Graph, stage_times_s: dict[str, float]
+    ) -> None:
         age_ns = self._node.get_clock().now().nanoseconds - stamp_ns(shot.stamp)
         times_s = {
             **stage_times_s,
             "processing": time.monotonic() - self._began_s,
             "stamp to result": age_ns / 1e9,
         }
-        self._cautions = shot.cautions
+        self._cautions = (*shot.cautions, *unit_cautions(shot.frame, found, "set depth_unit_m"))
         self._figures = {
             "frame": shot.frame_id,
             "parts": str(len(graph.parts)),

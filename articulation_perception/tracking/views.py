@@ -9,7 +9,7 @@ from articulation_perception.contract import CLASSES
 from articulation_perception.geometry.bounds import NINETY_PERCENT
 from articulation_perception.geometry.joints import MIN_SIDE_PROBABILITY, too_loose
 from articulation_perception.geometry.outline import edges_out_of_view
-from articulation_perception.geometry.scale import odd_size_m
+from articulation_perception.geometry.scale import odd_size
 from articulation_perception.geometry.vectors import length
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
@@ -110,7 +110,7 @@ def views_of(graph: Graph, viewpoint: Viewpoint) -> Views:
         axis_error_rad / NINETY_PERCENT,
         *rest,
     )
-    if all(joint.doubts for joint in graph.joints) and odd_size_m(graph) is not None:
+    if all(joint.doubts for joint in graph.joints) and odd_size(graph):
         views.implausible[:] = True
     return views
 

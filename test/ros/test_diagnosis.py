@@ -77,6 +77,13 @@ def test_a_frame_not_named_optical_is_a_warning_until_its_axes_are_given(rig):
     rig.until(lambda: rig.status.level == DiagnosticStatus.OK, lambda: rig.send(messages))
 
 
+def test_depth_that_looks_like_another_unit_is_a_warning_until_the_unit_is_given(rig, messages):
+    rig.start(depth_unit_m=0.005).complaint("another unit, set depth_unit_m", messages)
+    assert rig.status.level == DiagnosticStatus.WARN
+    assert rig.set_parameter("depth_unit_m", 0.001).successful
+    rig.until(lambda: rig.status.level == DiagnosticStatus.OK, lambda: rig.send(messages))
+
+
 def test_figures_while_all_is_well_and_one_line_when_the_camera_stops(rig, messages):
     rig.start().until(lambda: rig.status.message == "publishing joints", lambda: rig.send(messages))
     figures = rig.status.figures
