@@ -33,8 +33,13 @@ class _Pixels(NamedTuple):
     measured_px: Floats
 
 
-def sample_parts(frame: Frame, view: NetworkView, index: Array, count: int) -> PartPoints:
-    """`index` is uint8, with 1 to `count` for parts that each have some depth, and 0 elsewhere."""
+def sample_parts(
+    frame: Frame, view: NetworkView, index: Array, count: int, up: Floats | None = None
+) -> PartPoints:
+    """`index` is uint8, with 1 to `count` for parts that each have some depth, and 0 elsewhere.
+
+    Unless it is given, `up` is found from the depth.
+    """
     depth, camera = DepthMap(frame, index), frame.camera
     each = [_pixels(index, depth.valid, number) for number in range(1, count + 1)]
     found = _Pixels(*(np.array(column, float) for column in zip(*each, strict=True)))
@@ -59,7 +64,8 @@ def sample_parts(frame: Frame, view: NetworkView, index: Array, count: int) -> P
 
     reach_px = np.rint(np.sqrt(found.area_px) / 12).clip(1, round(8 * scale))[:, None]
     normals = depth.normals(pixels, depth_m, own, reach_px)
-    up = depth.up(normals[:, RIM_POINTS:].reshape(-1, 3), view.R_camera_upright)
+    if up is None:
+        up = depth.up(normals[:, RIM_POINTS:].reshape(-1, 3), view.R_camera_upright)
     poles = np.where(flat[:, None], unit(planes), up)
     center_m, rotation, half_size_m = fit_boxes(points_m, normals, poles, up)
 

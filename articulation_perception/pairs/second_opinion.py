@@ -8,6 +8,7 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.frame import MIN_SIDE_PX, Camera, Frame
 from articulation_perception.geometry.neighbours import TRUSTED_SCORE
+from articulation_perception.geometry.vectors import unit
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.pairs.anchors import paint_surround, surround_px
@@ -15,12 +16,13 @@ from articulation_perception.pairs.given import PairNetwork, entry
 from articulation_perception.pairs.indexing import index_parts
 from articulation_perception.pairs.modes import MODE_TYPES, nearest_mode, softmax
 from articulation_perception.pairs.points import sample_parts
+from articulation_perception.part import PartClass
 from articulation_perception.segmentation import Segmentation
 from articulation_perception.view import NetworkView
 
 MOST_CHECKED = 2
 """Of a frame's actionable joints, least sure first. That bounds the time."""
-WORKING_WIDTH_PX = 640
+WORKING_WIDTH_PX = 320
 """A wider frame is thinned to between this and twice this, since FormNet reads few points."""
 MIN_AGREEMENT = 0.01
 """Of FormNet's unsoftened probability."""
@@ -51,7 +53,7 @@ def second_opinion(frame: Frame, graph: Graph, network: PairNetwork, below: floa
     indexed = index_parts(Segmentation(labels), frame)
     if len(indexed.ids) < 2:
         return graph
-    points = sample_parts(frame, NetworkView(frame), indexed.index, len(indexed.ids))
+    points = sample_parts(frame, NetworkView(frame), indexed.index, len(indexed.ids), _up(graph))
     mode_logits, joints = network(points).mode_logits, list(graph.joints)
     for number, (i, anchor) in enumerate(zip(checked, anchors, strict=True), 1):
         if number in indexed.ids and anchor in indexed.ids:
@@ -59,6 +61,16 @@ def second_opinion(frame: Frame, graph: Graph, network: PairNetwork, below: floa
             mode = nearest_mode(joint.type, joint.axis, joint.origin_m, entry(points, child))
             joints[i] = _judged(joint, mode, softmax(mode_logits[child, indexed.ids.index(anchor)]))
     return replace(graph, joints=tuple(joints))
+
+
+def _up(graph: Graph) -> Floats | None:
+    """Doors and drawers stand upright, which is quicker to read than gravity from the depth."""
+    ups = [
+        part.box.rotation[:, 1]
+        for part, joint in zip(graph.parts, graph.joints, strict=True)
+        if joint.actionable and part.part_class is not PartClass.LID and not part.cut_off
+    ]
+    return unit(np.mean(ups, axis=0)) if ups else None
 
 
 def _thinned(frame: Frame, step: int) -> Frame:
