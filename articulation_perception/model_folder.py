@@ -10,6 +10,7 @@ from pathlib import Path
 
 from articulation_perception.calibration import Calibration
 from articulation_perception.errors import ModelError
+from articulation_perception.io.files import write_atomically
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
@@ -102,36 +103,40 @@ def copy_detector(model: Model, target: Path) -> None:
         shutil.copyfile(model.folder / name, target / name)
 
 
-def write_manifest(folder: Path, calibration: Calibration, with_encoder: bool = True) -> None:
-    """`with_encoder` says that the graphs read the published DINOv2's weights."""
+def write_manifest(folder: Path, calibration: Calibration) -> None:
     names = _trained_files((folder / FORMNET_WEIGHTS).exists())
     sha256 = {name: _sha256(folder / name) for name in names}
-    manifest = {
-        "format": FORMAT_VERSION,
-        "sha256": sha256 | ({ENCODER: ENCODER_SHA256} if with_encoder else {}),
-        "calibration": asdict(calibration),
-    }
-    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+    # A graph names the files that hold its weights, and a published network's has no DINOv2.
+    if ENCODER.encode() in (folder / TRUNK).read_bytes():
+        sha256[ENCODER] = ENCODER_SHA256
+    manifest = {"format": FORMAT_VERSION, "sha256": sha256, "calibration": asdict(calibration)}
+    write_atomically(folder / MANIFEST, f"{json.dumps(manifest, indent=2)}\n".encode())
 
 
 def encoder_file(folder: Path | None = None) -> Path:
     """The published encoder: the copy in `folder`, or else a download that is made once."""
     if folder and (folder / ENCODER).exists():
         return _check(folder / ENCODER, ENCODER_SHA256)
+    way_out = (
+        "run `articulation-perception prepare FOLDER` on a machine with a network, copy that "
+        "folder here and give it as the model"
+    )
+    return _check(download_encoder(ENCODER_REPOSITORY, way_out, ENCODER_REVISION), ENCODER_SHA256)
+
+
+def download_encoder(repository: str, way_out: str, revision: str | None = None) -> Path:
+    """Its weights, from the hub's cache. `way_out` is the advice if that fails."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
 
     try:
-        path = hf_hub_download(
-            ENCODER_REPOSITORY, "model.safetensors", revision=ENCODER_REVISION, token=False
-        )
+        path = hf_hub_download(repository, "model.safetensors", revision=revision, token=False)
     except Exception as error:  # The hub's client lets its HTTP library's own errors through.
         raise ModelError(
-            f"cannot download the encoder {ENCODER_REPOSITORY} from huggingface.co "
-            f"({type(error).__name__}); run `articulation-perception prepare FOLDER` on a "
-            "machine with a network, copy that folder here and give it as the model"
+            f"cannot download the encoder {repository} from huggingface.co "
+            f"({type(error).__name__}); {way_out}"
         ) from error
-    return _check(Path(path), ENCODER_SHA256)
+    return Path(path)
 
 
 def _trained_files(with_formnet: bool) -> tuple[str, ...]:

@@ -103,3 +103,9 @@ def test_an_unknown_name_lists_the_shipped_models():
 def test_prepare_never_overwrites(copy):
     with pytest.raises(ModelError, match="exists already"):
         model_folder.prepare("default", copy)
+
+
+def test_a_manifest_that_is_written_again_lists_the_same_files(copy):
+    model = model_folder.find(copy)
+    model_folder.write_manifest(copy, model.calibration)
+    assert model_folder.find(copy) == model and model_folder.ENCODER in model.sha256

@@ -48,7 +48,7 @@ def test_imagenet_weights_at_first_read_colour_alone(tiny, tmp_path, monkeypatch
     vgg, network = formnet.PublishedFormNet(16), formnet.PublishedFormNet(16)
     vgg.features[0] = torch.nn.Conv2d(3, 16, 3, padding=1)
     write_weights(vgg, tmp_path / "vgg")
-    monkeypatch.setattr(starts, "hf_hub_download", lambda *_, **__: tmp_path / "vgg")
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: tmp_path / "vgg")
     starts.start_from_vgg19(network)
     pictures = torch.randn(1, 6, 32, 32)
     torch.testing.assert_close(network.features(pictures), vgg.features(pictures[:, :3]))

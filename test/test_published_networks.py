@@ -235,6 +235,7 @@ def test_an_imported_model_runs_in_the_pipeline_and_answers_as_torch_does(tmp_pa
     folder, view = tmp_path / "model", NetworkView(frame)
     assert main(["import", str(tmp_path / "a.pth"), str(folder)]) == 0
     assert read_design(folder) == Design(backbone="swin-t", input="rgbd")
+    assert model_folder.ENCODER not in model_folder.find(folder).sha256
     assert Pipeline(folder).detect(frame, min_score=0).parts
 
     modules, core = load_modules(model_folder.load(folder)), openvino.Core()

@@ -35,7 +35,6 @@ def run(arguments: argparse.Namespace) -> int:
     if note := found.measured_note:
         report_error(note)
     calibration = replace(fit_calibration(found), second_opinion_below=below)
-    with_encoder = model_folder.ENCODER in model_folder.find(arguments.model).sha256
-    model_folder.write_manifest(arguments.model, calibration, with_encoder)
+    model_folder.write_manifest(arguments.model, calibration)
     print(calibration)
     return 0

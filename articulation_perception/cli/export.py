@@ -5,7 +5,6 @@ from pathlib import Path
 
 from articulation_perception import model_folder
 from articulation_perception.calibration import Calibration
-from articulation_perception.published.design import read_design
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +18,6 @@ def run(arguments: argparse.Namespace) -> int:
     has_manifest = (folder / model_folder.MANIFEST).exists()
     calibration = model_folder.find(folder).calibration if has_manifest else Calibration()
     export(folder)
-    model_folder.write_manifest(folder, calibration, with_encoder=not read_design(folder))
+    model_folder.write_manifest(folder, calibration)
     print(folder)
     return 0

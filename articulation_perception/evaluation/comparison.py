@@ -8,6 +8,7 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.evaluation.truth import TruePart
 from articulation_perception.frame import Camera
+from articulation_perception.geometry.vectors import distance_to_line, lines_angle_rad
 from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Part, PartClass
 
@@ -55,12 +56,10 @@ def compare(part: Part, joint: Joint, true: TruePart, camera: Camera) -> Errors:
     axis_rad = hinge_m = position = None
     direction_right = True
     if true.axis is not None:
-        cosine = float(joint.axis @ true.axis)
-        axis_rad = math.acos(min(1.0, abs(cosine))) + penalty
-        direction_right = cosine > 0 or not true.signed
+        axis_rad = lines_angle_rad(joint.axis, true.axis) + penalty
+        direction_right = float(joint.axis @ true.axis) > 0 or not true.signed
     if true.origin_m is not None:
-        offset_m = np.cross(true.origin_m - joint.origin_m, joint.axis)
-        hinge_m = float(np.linalg.norm(offset_m)) + penalty
+        hinge_m = float(distance_to_line(true.origin_m, joint.origin_m, joint.axis)) + penalty
     if true.position is not None:
         position = abs(joint.position - true.position) + penalty
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from articulation_perception.evaluation.summaries import median, percent_true
 from articulation_perception.frame import Frame
+from articulation_perception.geometry.vectors import distance_to_line, lines_angle_rad
 from articulation_perception.graph import Graph
 from articulation_perception.io.segmented import OUTLINED, Segmented, TrueJoint
 from articulation_perception.joint import Joint, JointType
@@ -40,7 +41,7 @@ class Pair:
     def axis_error_rad(self) -> float | None:
         if not (self.true and self.found and self.same_type) or self.true.axis is None:
             return None
-        return math.acos(min(1.0, abs(float(self.true.axis @ self.found.axis))))
+        return lines_angle_rad(self.true.axis, self.found.axis)
 
     @property
     def hinge_error_m(self) -> float | None:
@@ -50,7 +51,7 @@ class Pair:
             return None
         if true.axis is None or true.origin_m is None:
             return None
-        return float(np.linalg.norm(np.cross(found.origin_m - true.origin_m, true.axis)))
+        return float(distance_to_line(found.origin_m, true.origin_m, true.axis))
 
     def right(self, hinge_m: float) -> bool:
         close = (self.axis_error_rad or 0) <= RIGHT_AXIS_RAD and (

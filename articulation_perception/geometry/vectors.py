@@ -1,5 +1,7 @@
 """Vectors (..., 3), for which NumPy's general functions are several times slower."""
 
+import math
+
 import numpy as np
 
 from articulation_perception.arrays import Floats
@@ -29,3 +31,13 @@ def times(matrices: Floats, vectors: Floats) -> Floats:
 
 def outer(a: Floats, b: Floats) -> Floats:
     return a[..., None] * b[..., None, :]
+
+
+def distance_to_line(points: Floats, origin: Floats, axis: Floats) -> Floats:
+    """From the line through `origin` along the unit vector `axis`."""
+    return length(cross(points - origin, axis))
+
+
+def lines_angle_rad(a: Floats, b: Floats) -> float:
+    """Between the lines along two unit vectors, whichever way each points."""
+    return math.acos(min(1.0, abs(float(a @ b))))

@@ -19,6 +19,7 @@ from articulation_perception.geometry.polygons import enclosing_outline
 from articulation_perception.io.images import read_photo
 from articulation_perception.io.labelled import Labelled, labelled_photo
 from articulation_perception.io.labels import Labels, PartLabel, opens_named
+from articulation_perception.io.run_lengths import decoded_mask
 from articulation_perception.part import PartClass
 
 IGNORED, NO_PART = "ignore", "none"
@@ -177,25 +178,8 @@ def _pieces(segmentation: Any, scale: Floats, size: tuple[int, ...]) -> list[Flo
     if not isinstance(segmentation, dict):
         polygons = (np.asarray_chkfinite(flat, float).reshape(-1, 2) for flat in segmentation)
         return [polygon * scale - 0.5 for polygon in polygons if len(polygon)]
-    counts = segmentation["counts"]
-    runs = _unpacked(counts) if isinstance(counts, str) else counts
-    if tuple(segmentation["size"]) != size or sum(runs) != np.prod(size) or min(runs) < 0:
-        raise ValueError("its mask is not of the picture's size")
-    by_column = np.repeat(np.arange(len(runs), dtype=np.uint8) % 2, runs).reshape(size[::-1])
+    by_column = decoded_mask(segmentation, size).T
     contours = cv2.findContours(by_column, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     # A stray speck of the brush would pull a corner towards it.
     least = 0.02 * max(map(cv2.contourArea, contours), default=0)
     return [c[:, 0, ::-1].astype(float) for c in contours if cv2.contourArea(c) >= least]
-
-
-def _unpacked(text: str) -> list[int]:
-    """COCO's packed run lengths: signed, five bits a character, most against the last but one."""
-    runs: list[int] = []
-    value = bits = 0
-    for code in (ord(character) - 48 for character in text):
-        value, bits = value | (code & 31) << bits, bits + 5
-        if not code & 32:
-            value -= (code & 16) << (bits - 4)
-            runs.append(value + (runs[-2] if len(runs) > 2 else 0))
-            value = bits = 0
-    return runs

@@ -7,6 +7,7 @@ import numpy as np
 
 from articulation_perception.arrays import Floats
 from articulation_perception.geometry import joints as limits
+from articulation_perception.geometry.vectors import distance_to_line
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.pairs.contract import (
     FLOW_TRAVEL_SHARE,
@@ -130,6 +131,5 @@ def _lengthened(answer: PairMotions) -> Floats:
 def _hinge_unseen(child: PartPoints, axis: Floats, origin_m: Floats) -> bool:
     """Whether the picture ends along most of the rim that is nearest to the hinge."""
     rim = child.flags[:, PointFlag.RIM] > 0
-    offsets_m = child.points_m[::TOKEN_STEP][rim] - origin_m
-    squares = (offsets_m**2).sum(-1) - (offsets_m @ axis) ** 2
-    return bool(child.flags[rim, PointFlag.CUT_OFF][np.argsort(squares)[:4]].mean() > 0.5)
+    apart_m = distance_to_line(child.points_m[::TOKEN_STEP][rim], origin_m, axis)
+    return bool(child.flags[rim, PointFlag.CUT_OFF][np.argsort(apart_m)[:4]].mean() > 0.5)

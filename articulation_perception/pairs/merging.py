@@ -11,6 +11,7 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.frame import Frame
 from articulation_perception.geometry.bodies import hang_on_bodies
+from articulation_perception.geometry.vectors import distance_to_line, lines_angle_rad
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.pairs.indexing import Indexed, unused_ids
@@ -102,9 +103,9 @@ def _lent(given: Part, detection: Part) -> Part:
 
 def agree(a: Joint, b: Joint) -> bool:
     """Whether two joints are the same, but for their errors and their sign."""
-    apart_m = np.linalg.norm(np.cross(b.origin_m - a.origin_m, a.axis))
+    apart_m = distance_to_line(b.origin_m, a.origin_m, a.axis)
     same_line = a.type is not JointType.REVOLUTE or apart_m < SAME_HINGE_M
-    return bool(a.type is b.type and abs(a.axis @ b.axis) > math.cos(SAME_AXIS_RAD) and same_line)
+    return bool(a.type is b.type and lines_angle_rad(a.axis, b.axis) < SAME_AXIS_RAD and same_line)
 
 
 def fused(formnet: Joint, detector: Joint) -> Joint:

@@ -19,6 +19,7 @@ from articulation_perception.arrays import Array, Floats
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Camera, Frame
 from articulation_perception.io.files import naming
+from articulation_perception.io.run_lengths import decoded_mask
 from articulation_perception.joint import JointType
 from articulation_perception.part import PartClass
 from articulation_perception.published.design import SPLITS
@@ -67,9 +68,8 @@ class OpdLabels:
             runs = part.segmentation
             if isinstance(runs, list):
                 runs = coco_masks.merge(coco_masks.frPyObjects([p.tolist() for p in runs], *size))
-            elif isinstance(runs["counts"], list):
-                runs = coco_masks.frPyObjects(runs, *size)
-            part_map[coco_masks.decode(runs) > 0] = number
+            with _understanding(self.name):
+                part_map[decoded_mask(runs, size) > 0] = number
         return part_map
 
 
@@ -127,7 +127,7 @@ def _opened(path: Path, process: int) -> h5py.File:
 
 
 @contextmanager
-def _understanding(path: Path) -> Iterator[None]:
+def _understanding(path: Path | str) -> Iterator[None]:
     with naming(path):
         try:
             yield

@@ -12,6 +12,7 @@ from pycocotools import mask as coco_masks
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.evaluation.summaries import average_precision, median, percent_true
+from articulation_perception.geometry.vectors import distance_to_line, lines_angle_rad
 from articulation_perception.joint import JointType
 from articulation_perception.published.dataset import OpdPart
 from articulation_perception.published.design import CLASS_ORDER, TYPE_ORDER
@@ -68,7 +69,7 @@ class Match:
         """From the found origin to the true hinge line."""
         if not self.type is self.true.type is JointType.REVOLUTE:
             return None
-        return float(np.linalg.norm(np.cross(self.origin_m - self.true.origin_m, self.true.axis)))
+        return float(distance_to_line(self.origin_m, self.true.origin_m, self.true.axis))
 
     @property
     def level(self) -> int:
@@ -218,4 +219,4 @@ def _siblings(frame: Scored, min_score: float) -> Iterator[tuple[Match, Match]]:
 def _angle_deg(a: Floats, b: Floats) -> float:
     """Between two lines. A vector of no length is square to all."""
     lengths = math.hypot(*a) * math.hypot(*b)
-    return math.degrees(math.acos(min(1.0, abs(float(a @ b)) / lengths))) if lengths > 0 else 90.0
+    return math.degrees(lines_angle_rad(a / lengths, b)) if lengths > 0 else 90.0

@@ -156,7 +156,7 @@ class PublishedOpdFormer(nn.Module):
         """Fill a model folder."""
         write_weights(self, folder / model_folder.WEIGHTS, self.design.metadata())
         export(folder)
-        model_folder.write_manifest(folder, Calibration(), with_encoder=False)
+        model_folder.write_manifest(folder, Calibration())
 
     @classmethod
     def load(cls, path: Path, design: Design) -> "PublishedOpdFormer":

@@ -1,11 +1,9 @@
 """The weights that the published networks begin their training with."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -62,11 +60,4 @@ def _widened(tensor: Tensor, channels: int) -> Tensor:
 
 
 def _download(name: str) -> Path:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    try:
-        return Path(hf_hub_download(name, "model.safetensors", token=False))
-    except Exception as error:  # The hub's client lets its HTTP library's own errors through.
-        raise ModelError(
-            f"cannot download {name} from huggingface.co ({type(error).__name__}); "
-            "--from-scratch does without"
-        ) from error
+    return model_folder.download_encoder(name, "--from-scratch does without")

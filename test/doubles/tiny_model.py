@@ -79,5 +79,5 @@ def write(folder, gain=1.0, depth=False):
     metadata = Design(input="rgbd").metadata() if depth else None
     for name in (model_folder.WEIGHTS, model_folder.FORMNET_WEIGHTS):
         save_file({}, folder / name, metadata)
-    model_folder.write_manifest(folder, Calibration(), with_encoder=False)
+    model_folder.write_manifest(folder, Calibration())
     return model_folder.load(folder)
