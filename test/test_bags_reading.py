@@ -245,6 +245,17 @@ def test_each_driver_is_found_among_its_other_topics(tmp_path, small, name):
     assert take.shot.body_axes == (name == "gazebo")
 
 
+@pytest.mark.parametrize("prefix", ["/depth_camera", "/depthai", "/robot/depth_sensor"])
+def test_a_camera_that_is_named_for_its_depth_gives_the_colour_too(tmp_path, small, prefix):
+    grey = replace(small, color_rgb=np.full_like(small.color_rgb, 99))
+    webcam = [each for each in camera(grey, 1, "/webcam", "webcam") if "depth" not in each[1]]
+    to_look_at = (START_S, f"{prefix}/depth/colorized", next(camera(grey, 1))[2])
+    records = [*camera(small, 1, prefix), *webcam, to_look_at]
+    takes, errors = read_all(write_bag(tmp_path / "bag", records))
+    assert not errors
+    np.testing.assert_array_equal(takes[0].frame.color_rgb, small.color_rgb)
+
+
 def test_two_cameras_are_listed_and_naming_one_topic_is_enough(tmp_path, small):
     far = replace(small, depth_m=small.depth_m + 0.5)
     cameras = camera(small, 1, "/head", "head_optical"), camera(far, 1, "/wrist", "wrist_optical")

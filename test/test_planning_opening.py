@@ -122,12 +122,19 @@ def test_a_probe_pulls_straight_out_whatever_the_joint_but_needs_a_measured_face
         )
 
 
+def test_a_probe_pulls_a_handle_that_lies_beside_a_doubted_hinge():
+    wrong_edge = {"doubts": (Doubt.SIDE_UNCLEAR,), "origin_m": np.array([0.46, 0, 0.3])}
+    probe = plan_probe(changed(GRAPH, DOOR, joint=wrong_edge), DOOR)
+    np.testing.assert_allclose(probe.waypoints, plan_probe(GRAPH, DOOR).waypoints)
+
+
 def test_a_probe_never_pulls_what_is_known_or_likely_not_to_come():
     for part_id, axis, text in ((DRAWER, (1.0, 0, 0), "a slide"), (DOOR, (0, 0, 1.0), "a push")):
         with pytest.raises(Refusal, match=text):
             plan_probe(changed(GRAPH, part_id, joint={"axis": np.array(axis)}), part_id)
-    with pytest.raises(Refusal, match="either way"):
-        plan_probe(ROOM_DOOR, DOOR)
+    for swing in (None, Effort.PUSH):
+        with pytest.raises(Refusal, match="either way; a probe needs the swing pull"):
+            plan_probe(ROOM_DOOR, DOOR, swing=swing)
     assert plan_probe(ROOM_DOOR, DOOR, swing=Effort.PULL).may_be_latched
     assert plan_probe(changed(GRAPH, DRAWER, joint={"position": 0.3}), DRAWER).past_limit
 
@@ -144,12 +151,12 @@ def test_a_probe_never_pulls_what_is_known_or_likely_not_to_come():
         ),
         (changed(GRAPH, DOOR, joint={"type": JointType.FIXED}), {}, Reason.NOT_ACTIONABLE, "fixed"),
         (changed(GRAPH, DOOR, {"handle": None}), {}, Reason.NO_HANDLE, "no handle"),
-        (ROOM_DOOR, {}, Reason.SWING_UNKNOWN, "either way"),
+        (ROOM_DOOR, {}, Reason.SWING_UNKNOWN, "either way; give the swing"),
         (
             changed(ROOM_DOOR, DOOR, joint={"position": 0.5}),
             {"swing": Effort.PUSH},
             Reason.SWING_UNKNOWN,
-            "either way",
+            "either way, and a push does not fit how it stands",
         ),
         (GRAPH, {"target": 90.0}, Reason.BAD_REQUEST, "radians, not 90"),
         (GRAPH, {"target": -0.1}, Reason.BAD_REQUEST, "not -0.1"),

@@ -23,6 +23,8 @@ _INFO_KINDS = ("sensor_msgs/msg/CameraInfo",)
 _OTHER_PICTURE = re.compile(
     r"[/_](ir|infra\d?|infrared|confidence|disparity|masks?|labels|segmentation|overlay)([/_]|$)"
 )
+# Drivers also publish depth as a picture to look at. A camera's own name says nothing of that.
+_DEPTH_TO_LOOK_AT = re.compile(r"depth(?!_?(cam|sensor|ai))", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -112,8 +114,7 @@ def _pair(pictures: Mapping[str, Any], given: Mapping[str, str]) -> tuple[str, s
         return len(set(frames)) == 1
 
     colors, depths = candidates("color", images.color_rgb), candidates("depth", images.depth_m)
-    # Drivers also publish depth as a picture to look at.
-    colors = [topic for topic in colors if "depth" not in topic.lower()] or colors
+    colors = [topic for topic in colors if not _DEPTH_TO_LOOK_AT.search(topic)] or colors
     pairs = list(product(colors, depths))
     for prefer in (aligned, _driver):
         pairs = [pair for pair in pairs if prefer(*pair)] or pairs

@@ -108,9 +108,12 @@ def plan_probe(
     handle = _handle_to_act_on(part, joint, _SETTLED_BY_MOTION)
     T_graph_handle = handle_pose(handle, part.box)
     if part.room_door and not joint.swing_known and swing is not Effort.PULL:
-        raise Refusal(Reason.SWING_UNKNOWN, f"part {part_id} may open either way")
+        problem = f"part {part_id} may open either way; a probe needs the swing pull"
+        raise Refusal(Reason.SWING_UNKNOWN, problem)
     effort = _effort(_velocity(joint, handle.position_m), T_graph_handle)
-    slides = effort is Effort.SLIDE and Doubt.TYPE_UNCLEAR not in joint.doubts
+    # Beside a hinge that was guessed on the wrong edge, a handle only seems to move sideways.
+    edge_unclear = joint.type is JointType.REVOLUTE and Doubt.SIDE_UNCLEAR in joint.doubts
+    slides = effort is Effort.SLIDE and not edge_unclear and Doubt.TYPE_UNCLEAR not in joint.doubts
     if slides or (effort is Effort.PUSH and joint.actionable and joint.swing_known):
         raise Refusal(
             Reason.NOT_ACTIONABLE, f"part {part_id} opens by a {effort.value}, not a pull"
@@ -170,8 +173,12 @@ def _with_known_swing(joint: Joint, T_graph_handle: Floats, swing: Effort | None
     guess = _effort(_velocity(joint, T_graph_handle[:3, 3]), T_graph_handle)
     # Reversing the axis of a part that stands open would make nonsense of its position.
     closed = joint.position <= joint.position_error
-    if swing is None or Effort.SLIDE in (guess, swing) or not (closed or swing is guess):
-        raise Refusal(Reason.SWING_UNKNOWN, f"part {joint.child} may open either way")
+    problem = f"part {joint.child} may open either way"
+    if swing is None:
+        raise Refusal(Reason.SWING_UNKNOWN, f"{problem}; give the swing, pull or push")
+    if Effort.SLIDE in (guess, swing) or not (closed or swing is guess):
+        problem += f", and a {swing.value} does not fit how it stands"
+        raise Refusal(Reason.SWING_UNKNOWN, problem)
     return joint if swing is guess else replace(joint, axis=-joint.axis)
 
 
