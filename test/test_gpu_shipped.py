@@ -1,4 +1,4 @@
-"""The shipped model on each GPU back end, as far as that goes without a GPU."""
+"""Full-sized models on each GPU back end, as far as that goes without a GPU."""
 
 import contextlib
 import functools
@@ -43,11 +43,30 @@ def rtx(monkeypatch):
     return tensorrt_library.load(tensorrt_library.RTX)
 
 
-@pytest.mark.parametrize("name", GRAPHS)
-def test_real_tensorrt_rtx_builds_each_graph(rtx, model, prepared, name):
-    graph = prepared(model.folder / name, "fp16")
+def assert_builds(rtx, graph, name):
     weights_bytes = sum(len(tensor.raw_data) for tensor in graph.graph.initializer)
     assert len(tensorrt_build.build_engine(rtx, graph, name)) > 0.9 * weights_bytes > 1e6
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_real_tensorrt_rtx_builds_each_graph(rtx, model, prepared, name):
+    assert_builds(rtx, prepared(model.folder / name, "fp16"), name)
+
+
+def test_real_tensorrt_rtx_builds_the_published_networks(rtx, tmp_path):
+    torch, _ = map(pytest.importorskip, ("torch", "transformers"))
+    from articulation_perception.networks.export import export_published_formnet
+    from articulation_perception.networks.weights import write_weights
+    from articulation_perception.published import formnet
+    from articulation_perception.published.design import Design
+    from articulation_perception.published.opdformer import PublishedOpdFormer
+
+    torch.manual_seed(0)
+    PublishedOpdFormer(Design("opdformer-p", "resnet-50")).write_model(tmp_path)
+    write_weights(formnet.PublishedFormNet(), tmp_path / formnet.WEIGHTS)
+    export_published_formnet(tmp_path)
+    for name in (model_folder.TRUNK, model_folder.HEADS, formnet.GRAPH):
+        assert_builds(rtx, tensorrt_build.prepared(tmp_path / name, "fp16"), name)
 
 
 def test_real_tensorrt_rtx_gives_its_reason_and_keeps_standard_output_clean(rtx, tiny, capfd):

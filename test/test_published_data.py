@@ -8,15 +8,20 @@ import pytest
 from opengl import require_opengl
 from tiny_published import shrink
 
+from articulation_perception import model_folder
 from articulation_perception.cli.main import main
 from articulation_perception.errors import InputError
 from articulation_perception.io.frames import read_frame
 from articulation_perception.io.images import read_segmentation
 from articulation_perception.io.labels import read_labels
+from articulation_perception.published import opdformer
 from articulation_perception.published.dataset import FOLDER, OpdDataset, annotations_file
+from articulation_perception.published.design import Design
 from articulation_perception.published.examples import outlined
 from articulation_perception.scenes.generate import generate
 from articulation_perception.scenes.links import transform
+
+GRAPHS = (model_folder.TRUNK, model_folder.HEADS)
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +130,41 @@ def test_a_damaged_data_set_is_named(copy, damage, cause):
     damage(copy)
     with pytest.raises(InputError, match=cause):
         OpdDataset(copy, "train")
+
+
+def test_a_mask_whose_runs_end_early_is_refused(copy):
+    short = {"counts": [5, 5], "size": [192, 256]}
+    rewrite(copy, lambda coco: coco["annotations"][0].update(segmentation=short))
+    with pytest.raises(InputError, match=r"0-0\.png: .*not of the picture's size"):
+        OpdDataset(copy, "train").labels[0].part_map()
+
+
+@pytest.mark.parametrize(("variant", "height_px"), [("opdformer-p", 192), ("opdformer-o", 256)])
+def test_a_network_is_scored_on_unstretched_pictures_if_it_can_be(
+    packed, tmp_path, monkeypatch, variant, height_px
+):
+    """An imported checkpoint does not say what size it learnt, and the authors resize nothing."""
+    shrink(monkeypatch)
+    monkeypatch.setattr(opdformer, "export", lambda folder: [(folder / n).touch() for n in GRAPHS])
+    opdformer.PublishedOpdFormer(Design(variant, height_px=256)).write_model(tmp_path)
+    heights_px, decode = set(), opdformer.Trunk.decode
+
+    def noting_the_height(trunk, stages):
+        heights_px.add(4 * stages[0].shape[2])
+        return decode(trunk, stages)
+
+    monkeypatch.setattr(opdformer.Trunk, "decode", noting_the_height)
+    assert main(["evaluate", "opd", str(packed), "--model", str(tmp_path)]) == 0
+    assert heights_px == {height_px}
+
+
+def test_compare_misses_training_data_before_it_trains(packed, copy, tmp_path, monkeypatch, capsys):
+    shrink(monkeypatch)
+    (copy / FOLDER / "train.h5").unlink()
+    command = ["compare", str(tmp_path / "runs"), "--dataset", str(packed), str(copy)]
+    command += ["--networks", "opdformer-c", "--from-scratch", "--steps", "1"]
+    assert main(command) == 1
+    assert "train.h5" in capsys.readouterr().err and not (tmp_path / "runs").exists()
 
 
 def test_write_opd_leaves_nothing_behind_and_overwrites_nothing(labelled, packed, tmp_path, capsys):

@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--frames and --test-frames go together")
     if not arguments.dataset and not arguments.frames:
         raise InputError("give --dataset for the detectors, or --frames for FormNet, or both")
-    _check_test_data(arguments)
+    _check_data(arguments)
     figures: Figures = {}
     for network in arguments.networks if arguments.dataset else []:
         figures[network] = _detector(arguments, network)
@@ -79,12 +79,13 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _check_test_data(arguments: argparse.Namespace) -> None:
+def _check_data(arguments: argparse.Namespace) -> None:
     """Now, and not after hours of training."""
     from articulation_perception.published.dataset import OpdDataset
 
     for dataset in arguments.dataset:
-        OpdDataset(dataset, arguments.split)
+        for split in ("train", arguments.split):
+            OpdDataset(dataset, split)
     if arguments.frames:
         frames_with(TRUTH_FILE, [arguments.frames, arguments.test_frames])
 

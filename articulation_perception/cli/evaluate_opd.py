@@ -12,9 +12,9 @@ from articulation_perception import model_folder
 from articulation_perception.cli import options
 from articulation_perception.cli.console import say_figures
 from articulation_perception.evaluation.frames import RANKING_MIN_SCORE
-from articulation_perception.frame import Frame
+from articulation_perception.frame import Camera, Frame
 from articulation_perception.io.files import naming
-from articulation_perception.published.design import SPLITS, read_design
+from articulation_perception.published.design import SCENE, SPLITS, read_design
 
 if TYPE_CHECKING:
     from articulation_perception.published.metrics import Guesses
@@ -56,7 +56,7 @@ def figures(arguments: argparse.Namespace) -> dict[str, Any]:
     from articulation_perception.published.metrics import Scored, opd_figures
 
     dataset = OpdDataset(arguments.dataset, arguments.split)
-    way, guess = _guesser(arguments)
+    way, guess = _guesser(arguments, dataset.labels[0].camera)
     scored = []
     for index, labels in enumerate(tqdm(dataset.labels, unit="frame", leave=False, disable=None)):
         frame = dataset.frame(index)
@@ -65,7 +65,9 @@ def figures(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"split": arguments.split, "joints": way} | opd_figures(scored, arguments.min_score)
 
 
-def _guesser(arguments: argparse.Namespace) -> tuple[str, Callable[[Frame], "Guesses"]]:
+def _guesser(
+    arguments: argparse.Namespace, camera: Camera
+) -> tuple[str, Callable[[Frame], "Guesses"]]:
     from articulation_perception.published import guesses
 
     folder = model_folder.load(arguments.model).folder
@@ -77,5 +79,8 @@ def _guesser(arguments: argparse.Namespace) -> tuple[str, Callable[[Frame], "Gue
     from articulation_perception.published.opdformer import PublishedOpdFormer
     from articulation_perception.training.loop import best_device
 
+    # The authors stretch no picture, and only the scene's pose is bound to one shape.
+    if design.variant != SCENE:
+        design = design.for_pictures(camera)
     network = PublishedOpdFormer.load(folder / model_folder.WEIGHTS, design)
     return "regressed", partial(guesses.regressed, network.to(best_device(arguments.threads)))
