@@ -93,9 +93,10 @@ def test_figures_while_all_is_well_and_one_line_when_the_camera_stops(rig, messa
         "0",
     )
     assert {"pairs, Hz", "results, Hz", "frames passed over", "stamp to result, ms"} < set(figures)
-    rig.complaint(f"{COLOR} is advertised, but nothing has come")
+    rig.until(lambda: rig.log.splitlines()[-1].count("is advertised, but nothing has come") == 2)
+    log = rig.log
     rig.spin(2.5)
-    assert rig.log.count("nothing has come") <= 2
+    assert rig.log == log
 
 
 @pytest.mark.parametrize(

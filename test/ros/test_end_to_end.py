@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from articulation_perception.io.frames import SAMPLE_FOLDER, read_frame
 from articulation_perception.io.images import read_color
 from articulation_perception.io.report import graph_record
 from articulation_perception.ros.messages import graph_from_message, xyz
+from articulation_perception.streams.pairing import stamp_ns
 
 EVERY_S = 0.25
 
@@ -87,10 +89,9 @@ def test_a_lossy_form_gives_nearly_the_same_joints(clean, real, sample, form):
 
 def test_millimetres_sent_as_metres_are_refused_until_the_unit_is_given(clean, real, sample):
     messages = float_depth(replace(sample, depth_m=sample.depth_m * 1000))
-    real.spin(1)
-    real.results.clear()
+    started_ns = time.time_ns()
     assert "depth/image" in real.complaint("depth_unit_m", messages)
-    assert not real.results
+    assert all(stamp_ns(result.header.stamp) < started_ns for result in real.results)
     assert real.set_parameter("depth_unit_m", 0.001).successful
     result = real.result_of(messages, EVERY_S)
     assert real.set_parameter("depth_unit_m", 0.0).successful
