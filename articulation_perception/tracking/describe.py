@@ -187,7 +187,9 @@ def _errors(tracks: Tracks, kind: Array, cut: Array) -> tuple[Floats, Floats]:
     edge = np.where(HINGED[kind], edges[np.arange(len(kind)), kind % 4], edges.max(1))
     origin = edge + variance[:, HEIGHT] + (SHARED_ERROR * spread.best_edge_sigma_m) ** 2
     origin_error_m = NINETY_PERCENT * np.sqrt(origin + cut * PINNED_SIGMA_M**2)
-    unknown_m = (cut & ~tracks.motions.seen) * 2 * faces.half_m.max(1)
+    # A slide's origin is the middle of its face, which is unknown until all of that was seen.
+    unknown = np.where(HINGED[kind], cut & ~tracks.motions.seen, ~faces.sight.all(1))
+    unknown_m = unknown * 2 * faces.half_m.max(1)
     return NINETY_PERCENT * np.sqrt(turn_variance(spread)), np.maximum(origin_error_m, unknown_m)
 
 

@@ -22,6 +22,8 @@ ASTRAY = np.array([0.04] * 5 + [0.1] * 3)
 """A face that sighting after sighting puts this far off is there: the fixed frame has jumped."""
 ASTRAY_GAIN, CATCH_UP = 0.25, 0.4
 MIN_HALF_M = 0.005
+MISTAKEN_EDGE = 0.4
+"""How far astray an edge must be to count as never seen after all."""
 OTHER_HANDLE_M = 0.06
 MAX_HANDLE_VOTES = 8
 MEMORY = 0.97
@@ -37,9 +39,13 @@ def fuse(tracks: Tracks, views: Views, gap: Gap) -> None:
     sigma[:, HEIGHT], innovation[:, HEIGHT] = views.edge_sigma_m, gap.height_m
     sigma[:, TURN], innovation[:, TURN] = views.turn_sigma_rad[:, None], gap.turn_rad
     measured, better = np.ones(sigma.shape, bool), gap.sight > faces.sight
-    measured[:, EDGES] = gap.shared | better
+    # Whatever was seen of a face lies within it, so a poor view can still push an edge outward.
+    grown_m = gap.edges_m + (gap.edges_m * gap.shared)[:, OPPOSITE]
+    beyond = (gap.sight < faces.sight) & (np.minimum(grown_m, gap.edges_m) > sigma[:, EDGES])
+    measured[:, EDGES] = gap.shared | better | beyond
     spread.variance[:, EDGES][better] = 1e6
     step = _filter(spread, innovation, sigma, measured)
+    mistaken = beyond & (spread.astray[:, EDGES] > MISTAKEN_EDGE)
 
     # An edge that was not measured moves with the opposite one, and is at least where it was seen.
     edges_m = step[:, EDGES]
@@ -57,7 +63,7 @@ def fuse(tracks: Tracks, views: Views, gap: Gap) -> None:
         faces.center_m + faces.outer(center_m),
         faces.rotation @ rotations(step[:, TURN]),
         np.maximum(faces.half_m + edges_m @ np.abs(OUTWARD[:, :2]) / 2, MIN_HALF_M),
-        np.maximum(faces.sight, gap.sight),
+        np.where(better | mistaken, gap.sight, faces.sight),
     )
 
 
@@ -78,7 +84,10 @@ def _filter(spread: Spread, innovation: Floats, sigma: Floats, measured: Array) 
     spread.lag = np.where(known, lasting * np.abs(innovation), spread.lag)
     variance = spread.variance + WANDER**2 + known * (CATCH_UP * spread.lag) ** 2
     # What the track's own uncertainty does not explain makes a view count for less.
-    noise += (1 - lasting) * np.maximum(squared - 4 * variance, 0) / 4
+    surprise = (1 - lasting) * np.maximum(squared - 4 * variance, 0) / 4
+    # Of a few views, the earlier ones may as well be the outliers.
+    variance += known * surprise * 3 * (variance / (variance + noise)) ** 2
+    noise += surprise
     gain = measured * variance / (variance + noise)
     spread.variance = (1 - gain) * variance
     return gain * innovation

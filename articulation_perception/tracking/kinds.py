@@ -13,6 +13,8 @@ from articulation_perception.tracking.faces import OUTWARD, Faces
 OUT, ALONG_X, ALONG_Y = 4, 5, 6
 KINDS = np.arange(7)
 HINGED = KINDS < OUT
+FLAP = HINGED & (KINDS % 2 == 0)
+"""Hinged at the top or the bottom."""
 AXES = np.array(
     [motion_in_face(Opens(kind), np.ones(3), True)[0] for kind in range(ALONG_Y)] + [(0, 1, 0)]
 )

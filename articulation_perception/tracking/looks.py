@@ -4,18 +4,20 @@ Views of one part make the same mistakes. So they are averaged, not multiplied: 
 never add up to a sure one.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.geometry.position import CLOSED_ERROR_M, CLOSED_ERROR_RAD
-from articulation_perception.tracking.faces import Gap
+from articulation_perception.tracking.faces import Gap, Sight
 from articulation_perception.tracking.fusion import gains
 from articulation_perception.tracking.kinds import AXES, HINGED, KINDS, OUT, TO_HINGE
 from articulation_perception.tracking.tracks import Tracks
 from articulation_perception.tracking.views import Views
 
+PER_SIGHT = 0.45
+"""What is left of a view's weight for a hidden edge, and twice so for a cut one."""
 MAX_PROBABILITY = 0.998
 SURE_LOG_ODDS, UNSURE_LOG_ODDS = 3.0, 0.5
 """Of the sign of a hinge's axis."""
@@ -40,8 +42,7 @@ class Opening(NamedTuple):
 
 def add_looks(tracks: Tracks, views: Views, gap: Gap) -> None:
     looks, hinged = tracks.looks, views.hinged > 0
-    whole: Any = (gap.sight >= tracks.faces.sight).all(1)
-    quality = np.where(whole, 1.0, 0.2)
+    quality = PER_SIGHT ** (Sight.PLAIN.value - gap.sight).sum(1)
     gain = gains(looks.weight, quality)
     looks.score += gain * (views.score - looks.score)
     looks.classes += gain[:, None] * (
@@ -54,7 +55,7 @@ def add_looks(tracks: Tracks, views: Views, gap: Gap) -> None:
     gain = gains(looks.reach_weight, np.where(views.reach_seen, 1.0, 1e-3))
     looks.reach_m += gain * (views.reach_m - looks.reach_m)
     _add_kind(tracks, views, hinged, quality)
-    _add_position(tracks, views, hinged, whole)
+    _add_position(tracks, views, hinged, quality)
 
 
 def kind_probabilities(tracks: Tracks) -> Floats:
@@ -104,17 +105,17 @@ def _add_kind(tracks: Tracks, views: Views, hinged: Array, quality: Floats) -> N
     looks.lean += gain * (axis * sure[:, None] - looks.lean)
 
 
-def _add_position(tracks: Tracks, views: Views, hinged: Array, whole: Array) -> None:
+def _add_position(tracks: Tracks, views: Views, hinged: Array, quality: Floats) -> None:
     looks, motions, looks_open = tracks.looks, tracks.motions, views.position > 0
     still, first = (motions.travel == 0) & ~motions.seen, looks.open_weight == 0
-    gain = gains(looks.open_weight, (still & whole) * 1.0)
+    gain = gains(looks.open_weight, still * quality)
     looks.open_share += gain * (looks_open - looks.open_share)
     vagueness = views.position_error / np.where(hinged, CLOSED_ERROR_RAD, CLOSED_ERROR_M)
     looks.start_vagueness += gain * (vagueness - looks.start_vagueness)
     against = np.where(looks.stood_open, 1 - looks.open_share, looks.open_share)
     looks.stood_open = np.where(first, looks_open, looks.stood_open ^ (against > OVERTURN_SHARE))
     travel = opening(tracks).sign * motions.travel if motions.seen.any() else 0.0
-    weight = np.where(still, looks_open, motions.seen) / views.position_error**2
+    weight = np.where(still, looks_open, motions.seen) * quality / views.position_error**2
     gain = gains(looks.start_weight, weight[:, None] * (hinged[:, None] == (False, True)))
     looks.start += gain * (np.maximum(views.position - travel, 0)[:, None] - looks.start)
 

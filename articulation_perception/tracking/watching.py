@@ -12,6 +12,7 @@ from articulation_perception.tracking.association import (
     Matches,
 )
 from articulation_perception.tracking.faces import OUTWARD, Faces, gap_between
+from articulation_perception.tracking.flush import remeasure
 from articulation_perception.tracking.fusion import fuse
 from articulation_perception.tracking.looks import add_looks
 from articulation_perception.tracking.tracks import Tracks
@@ -72,6 +73,7 @@ def add_views(tracks: Tracks, views: Views, setting: motion.Setting, followed: A
     held = motions.unexplained
     before = tracks[held] if held.any() else None
     fuse(tracks, views, gap)
+    remeasure(views, tracks.looks.stood_open | (motions.travel != 0))
     add_looks(tracks, views, gap)
     if before:
         tracks[held] = before
