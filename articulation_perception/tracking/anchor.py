@@ -14,7 +14,7 @@ from articulation_perception.geometry.outline import scatter
 from articulation_perception.geometry.plane import INDEPENDENT_POINTS
 from articulation_perception.geometry.vectors import cross, dot, length, unit
 from articulation_perception.tracking.faces import Faces
-from articulation_perception.tracking.kinds import FRONT_M
+from articulation_perception.tracking.kinds import FRONT_M, HINGED, PIN_SIGMA_M, LocalJoint
 from articulation_perception.tracking.viewpoint import Viewpoint, depth_sigma_m
 
 MARGIN_M = 0.25
@@ -34,10 +34,12 @@ MIN_BODY_SHARE = 0.3
 MIN_ON_FACE_SHARE = 0.5
 MIN_TELLING_POINTS = 4
 MAX_UNCHANGED_SHARE = 0.3
+MIN_GAUGED_POINTS = 16
+INDEPENDENT_FACE_POINTS = 10
 
 _SIDE = 22
 _GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, _SIDE)] * 2), -1).reshape(-1, 2)
-_ON_FACE = 0.9 * (2 * scatter(48) - 1)
+_ON_FACE = 0.9 * (2 * scatter(64) - 1)
 
 
 class Sample(NamedTuple):
@@ -71,6 +73,15 @@ class Found(NamedTuple):
     covariance: Floats
     """(6, 6), of a local shift and turn."""
     body_seen: bool
+
+
+class Gauged(NamedTuple):
+    """A part's travel by depth alone."""
+
+    travel: float
+    sigma: float
+    share: float
+    """Of the face's points that have depth, how many it shows there."""
 
 
 def take_anchor(
@@ -152,6 +163,41 @@ class Survey:
         face = Faces(center_m[None], rotation[None], now.half_m, now.sight)
         return Found(face, covariance, bool(body_seen))
 
+    def gauge(self, found: Found, joint: LocalJoint, guesses: Floats) -> Gauged | None:
+        """The travel, near one of the guesses, that lays the face's points on depth.
+
+        The joint must move the face out of its plane.
+        """
+        reach_m = 3 * self._sigma_m
+        misses_m, fits = self._face_misses(joint.moved(found.face, guesses), reach_m + 0.01)
+        best = fits.sum(1).argmax()
+        travel, miss_m, fit = guesses[best], misses_m[best], fits[best]
+        # How far each point rises for a unit of travel, and for an error in the joint's place.
+        slopes, hinged = np.ones((len(miss_m), 2)), HINGED[joint.kind]
+        if hinged:
+            slopes[:, 0] = cross(joint.axis, self._face_m - joint.origin_m(found.face))[:, 2]
+        place_variance = found.covariance[2, 2] + hinged * (PIN_SIGMA_M * np.sin(travel)) ** 2
+        prior = np.diag([1.0, 1 / place_variance])
+        for again in (True, False):
+            if (near := fit > 0).sum() < MIN_GAUGED_POINTS:
+                return None
+            weighted = slopes.T * (fit * INDEPENDENT_FACE_POINTS / fit.sum() / self._sigma_m**2)
+            covariance = np.linalg.inv(weighted @ slopes + prior)
+            travel += covariance[0] @ weighted[:, near] @ miss_m[near]
+            if again:
+                moved = joint.moved(found.face, np.array([travel]))
+                (miss_m,), (fit,) = self._face_misses(moved, reach_m)
+        variance = covariance[0, 0] + hinged * joint.axis**2 @ found.covariance.diagonal()[3:]
+        return Gauged(travel, variance**0.5, near.sum() / np.isfinite(miss_m).sum())
+
+    def face_remains(self, stood: Faces, seen: Faces) -> bool:
+        """Whether depth shows a good piece of the face where it stood, clear of the plane seen."""
+        placed_m = stood.center_m + self._face_m @ stood.rotation[0].T
+        surface_m = self._viewpoint.surface_m(placed_m)
+        there = np.abs((surface_m - placed_m) @ stood.normal[0]) < 2 * self._sigma_m
+        clear = np.abs((surface_m - seen.center_m) @ seen.normal[0]) > ON_FACE_M + 3 * self._sigma_m
+        return bool((there & clear).sum() > MAX_UNCHANGED_SHARE * len(placed_m))
+
     def body_stayed(self, stood: Faces, moved: Faces) -> bool:
         """Whether the body fits clearly better where it was found than if it had moved too."""
         stayed, went = (
@@ -189,3 +235,9 @@ class Survey:
         miss_m = dot(apart_m, self._normals)
         near = (np.abs(miss_m) < reach_m) & (length(apart_m) < 4 * reach_m)
         return miss_m, np.where(near, (1 - (miss_m / reach_m) ** 2) ** 2, 0.0) * self._weights
+
+    def _face_misses(self, faces: Faces, reach_m: float) -> tuple[Floats, Floats]:
+        """The same for the face's points, with a row for each place where it may be."""
+        placed_m = faces.center_m[:, None] + self._face_m @ faces.rotation.swapaxes(1, 2)
+        miss_m = dot(self._viewpoint.surface_m(placed_m) - placed_m, faces.normal[:, None])
+        return miss_m, np.where(np.abs(miss_m) < reach_m, (1 - (miss_m / reach_m) ** 2) ** 2, 0.0)

@@ -88,7 +88,14 @@ def near_pairs(known: Faces, seen: Faces, margin_m: float) -> tuple[Array, Array
     return i, j
 
 
-def covered_share(known: Faces, gap: Gap) -> Floats:
+def same_place(faces: Faces, face: Faces) -> Array:
+    """The rows that lie in this one face's plane, and cover most of it or it most of them."""
+    near, own = near_pairs(faces, face, 0.0)
+    gap = gap_between(faces[near], face[own])
+    return near[(_covered_share(faces[near], gap) > 0.5) & (np.abs(gap.height_m) < MAX_HEIGHT_M)]
+
+
+def _covered_share(known: Faces, gap: Gap) -> Floats:
     """Of the smaller of two faces, by the other."""
     size_m = 2 * known.half_m
     common_m = np.maximum(size_m + np.minimum(gap.edges_m, 0) @ _SPANS, 0)

@@ -44,7 +44,10 @@ def fuse(tracks: Tracks, views: Views, gap: Gap) -> None:
     beyond = (gap.sight < faces.sight) & (np.minimum(grown_m, gap.edges_m) > sigma[:, EDGES])
     measured[:, EDGES] = gap.shared | better | beyond
     spread.variance[:, EDGES][better] = 1e6
-    step = _filter(spread, innovation, sigma, measured)
+    # A shift of the whole face is motion or the pose, and no reason to doubt the earlier views.
+    shifted = np.zeros(sigma.shape, bool)
+    shifted[:, EDGES] = 2 * np.abs(grown_m) < np.abs(gap.edges_m)
+    step = _filter(spread, innovation, sigma, measured, shifted)
     mistaken = beyond & (spread.astray[:, EDGES] > MISTAKEN_EDGE)
 
     # An edge that was not measured moves with the opposite one, and is at least where it was seen.
@@ -74,7 +77,9 @@ def gains(old_weight: Floats, weight: Floats | Array) -> Floats:
     return weight / (old_weight + 1e-12)
 
 
-def _filter(spread: Spread, innovation: Floats, sigma: Floats, measured: Array) -> Floats:
+def _filter(
+    spread: Spread, innovation: Floats, sigma: Floats, measured: Array, shifted: Array
+) -> Floats:
     """A Kalman step for each component, which heeds an outlier only when it keeps coming."""
     noise, squared = sigma**2 + POSE_SIGMA**2, innovation**2
     far = np.maximum(ASTRAY, 3 * np.sqrt(noise))
@@ -86,7 +91,7 @@ def _filter(spread: Spread, innovation: Floats, sigma: Floats, measured: Array) 
     # What the track's own uncertainty does not explain makes a view count for less.
     surprise = (1 - lasting) * np.maximum(squared - 4 * variance, 0) / 4
     # Of a few views, the earlier ones may as well be the outliers.
-    variance += known * surprise * 3 * (variance / (variance + noise)) ** 2
+    variance += (known & ~shifted) * surprise * 3 * (variance / (variance + noise)) ** 2
     noise += surprise
     gain = measured * variance / (variance + noise)
     spread.variance = (1 - gain) * variance

@@ -3,6 +3,8 @@
 0 to 3 turn about that edge, toward the front. The others slide: out of the face, along x, along y.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
@@ -20,6 +22,8 @@ AXES = np.array(
 )
 TO_HINGE = np.concatenate([OUTWARD, np.zeros((3, 3))])
 FRONT_M = np.array([0, 0, THICKNESS_M / 2])
+PIN_SIGMA_M, UNSEEN_PIN_SIGMA_M = 0.015, 0.5
+"""How far a hinge may be from the face's edge."""
 
 
 def origins_m(faces: Faces, kind: Array, beyond_edge_m: Floats) -> Floats:
@@ -35,3 +39,21 @@ def travelled(
     """The faces after their joints have moved on by `travel`."""
     step, hinged = axis * travel[:, None], HINGED[kind, None]
     return faces.moved(step * hinged, origins_m(faces, kind, beyond_edge_m), step * ~hinged)
+
+
+class LocalJoint(NamedTuple):
+    """Of one face."""
+
+    kind: int
+    axis: Floats
+    beyond_edge_m: float
+
+    def origin_m(self, face: Faces) -> Floats:
+        return origins_m(face, np.array([self.kind]), np.array([self.beyond_edge_m]))[0]
+
+    def moved(self, face: Faces, travels: Floats) -> Faces:
+        """The face after each of these travels."""
+        each = np.zeros(len(travels), int)
+        return travelled(
+            face[each], each + self.kind, self.axis, each + self.beyond_edge_m, travels
+        )

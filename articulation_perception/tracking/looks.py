@@ -10,6 +10,7 @@ import numpy as np
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.geometry.position import CLOSED_ERROR_M, CLOSED_ERROR_RAD
+from articulation_perception.geometry.vectors import dot
 from articulation_perception.tracking.faces import Gap, Sight
 from articulation_perception.tracking.fusion import gains
 from articulation_perception.tracking.kinds import AXES, HINGED, KINDS, OUT, TO_HINGE
@@ -101,8 +102,19 @@ def _add_kind(tracks: Tracks, views: Views, hinged: Array, quality: Floats) -> N
     logits = np.log(np.where(kind[:, None] == KINDS, chance[:, None], chances))
     # A view that shows the handle knows the side, and should outweigh those that do not.
     gain = gains(looks.kind_weight, quality * _log_odds(chance))[:, None]
+    before = looks.kind_logits.argmax(1)
     looks.kind_logits += gain * (logits - looks.kind_logits)
+    after = looks.kind_logits.argmax(1)
+    looks.lean, axis = _rehinged(looks.lean, before, after), _rehinged(axis, kind, after)
     looks.lean += gain * (axis * sure[:, None] - looks.lean)
+
+
+def _rehinged(axis: Floats, kind: Array, new_kind: Array) -> Floats:
+    """A door that opens to the front does so on any hinge, though their axes point other ways."""
+    if not (other := kind != new_kind).any():
+        return axis
+    turned = dot(axis, AXES[kind])[:, None] * AXES[new_kind]
+    return np.where((other & HINGED[kind] & HINGED[new_kind])[:, None], turned, axis)
 
 
 def _add_position(tracks: Tracks, views: Views, hinged: Array, quality: Floats) -> None:

@@ -1,11 +1,12 @@
 """Motion as evidence: which joint takes a part from where it was to where it is seen."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.tracking.anchor import Anchor, Found, Sample, Survey
+from articulation_perception.tracking.anchor import MIN_ON_FACE_SHARE, Anchor, Found, Sample, Survey
 from articulation_perception.tracking.faces import ACROSS, Faces, Gap, Sight, gap_between
 from articulation_perception.tracking.kinds import (
     AXES,
@@ -13,12 +14,15 @@ from articulation_perception.tracking.kinds import (
     HINGED,
     KINDS,
     OUT,
+    PIN_SIGMA_M,
     TO_HINGE,
+    UNSEEN_PIN_SIGMA_M,
+    LocalJoint,
     origins_m,
     travelled,
 )
 from articulation_perception.tracking.looks import kind_probabilities
-from articulation_perception.tracking.tracks import Tracks
+from articulation_perception.tracking.tracks import Motions, Tracks
 from articulation_perception.tracking.viewpoint import Viewpoint
 from articulation_perception.tracking.views import Views
 
@@ -29,20 +33,29 @@ PROOF_TRAVEL = np.where(HINGED, np.radians(7), 0.025)
 MAX_UNPROVEN_STEP = np.where(HINGED, np.radians(20), 0.1)
 SAMPLE_EVERY = np.where(HINGED, np.radians(8), 0.04)
 
-MIN_SIGMAS, PROOF_SIGMAS = np.where(HINGED, 1.5, 2.5), 4.0
+MIN_SIGMAS, PROOF_SIGMAS = 2.5, 4.0
 MAX_MISFIT = 24.0
 SLIGHT_MARGIN, CLEAR_MARGIN = 2.0, 6.0
 """All are sums of squared errors, each over its variance."""
-PIN_SIGMA_M, UNSEEN_PIN_SIGMA_M = 0.015, 0.5
-"""How far a hinge may be from the face's edge."""
 MAX_JUMP_RAD = np.radians(150)
 """From one sighting to the next."""
 WATCH_SIGHTINGS = 5
 NOTICED = np.array([0.02, 0.02, 0.008, 0.03, 0.03])
 """The least shift and tilt that is worth a check."""
 NOTICED_SIGMAS = np.array([3, 3, 1.5, 2, 2])
+NOTICED_JITTERS = 3.0
+MIN_GAUGED_SHARE = 0.6
+"""Of a face's points, to follow it where it was not detected."""
 
 _EACH = np.zeros(len(KINDS), int)
+_STEPS = np.linspace(-1, 1, 15)
+
+
+class Outcome(Enum):
+    STILL = auto()
+    MOVED = auto()
+    MISMEASURED = auto()
+    """The view's plane is that of something else, such as an arm before the part."""
 
 
 class Setting(NamedTuple):
@@ -66,6 +79,7 @@ class _Fits(NamedTuple):
     faces: Faces
     left_over_m: Floats
     """From those faces to the one seen."""
+    beyond_edge_m: Floats
 
 
 def departures(tracks: Tracks, gap: Gap, setting: Setting) -> Floats:
@@ -78,21 +92,18 @@ def suspicion(tracks: Tracks, views: Views, departure: Floats) -> Floats:
     """Over 1 where a part may have moved. Creeping adds up, although the face follows it."""
     edge, turn = views.edge_sigma_m, views.turn_sigma_rad
     sigma = np.array([edge, edge, views.height_sigma_m, turn, turn]).T
-    change = np.abs(departure + tracks.motions.unchecked) / np.maximum(
-        NOTICED, NOTICED_SIGMAS * sigma
-    )
+    motions = tracks.motions
+    # Error bounds allow for what all views share, which is no change. Their jitter is often less.
+    jitter = np.sqrt(motions.jitter)
+    usual = np.minimum(NOTICED_SIGMAS * sigma, NOTICED_JITTERS * jitter)
+    change = np.abs(departure + motions.unchecked) / np.maximum(NOTICED, usual)
     return change.max(1) + 100 * (tracks.motions.watch > 0)
 
 
-def follow(track: Tracks, view: Views, setting: Setting) -> bool:
-    """Checks one track against its body, and moves it if it has moved. Says whether it has."""
+def follow(track: Tracks, view: Views, setting: Setting) -> Outcome:
+    """Checks one track against its body, and moves it if it has moved."""
     anchor, motions = track.anchor[0], track.motions
-    rest = track.moved(-motions.travel)
-    first = gap_between(rest, anchor.face)
-    survey = Survey(anchor, rest.shifted(rest.outer(first.offset_m)), setting.viewpoint)
-    if len(setting.vacated):
-        survey.leave_out(rest, setting.vacated)
-    found = survey.find_body(rest.shifted(setting.shift_m), setting.slack_m)
+    rest, first, survey, found = _surveyed(track, setting)
     # The anchor's own tilt holds against its body even if its pose was wrong.
     stood = found.face.moved(first.turn_rad * (1, 1, 0), np.zeros((1, 3)), np.zeros((1, 3)))
     fits = _fit(track, view, stood, found.covariance)
@@ -100,7 +111,8 @@ def follow(track: Tracks, view: Views, setting: Setting) -> bool:
     looked = track.looks.kind_logits[0].argmax()
     cost = fits.misfit - np.log(np.maximum(kind_probabilities(track)[0], 0.05))
     best, second = np.argsort(cost)[:2]
-    moved, again = _has_moved(best, fits, found, survey), motions.suspected_kind[0] == best
+    moved = _has_moved(best, fits, found, survey, motions)
+    again = motions.suspected_kind[0] == best
     motions.suspected_kind[0] = best if moved else -1
     motions.watch[0] = max(motions.watch[0] - 1, moved and not motions.seen[0])
     if not again:
@@ -109,22 +121,64 @@ def follow(track: Tracks, view: Views, setting: Setting) -> bool:
         anchor.samples.clear()
         motions.seen[0], motions.kind[0], motions.extremes[0] = True, best, 0.0
 
+    if not (moved or motions.seen[0] or motions.travel[0]) and survey.face_remains(
+        found.face, view.faces
+    ):
+        return Outcome.MISMEASURED
+    outcome = Outcome.MOVED if moved else Outcome.STILL
     if not motions.seen[0]:
         # Until it is proven, only the motion that its looks promise is followed.
         small = abs(fits.travel[best] - motions.travel[0]) < MAX_UNPROVEN_STEP[best]
         believed = moved and best == looked and small
         motions.kind[0], motions.axis[0] = best, AXES[best]
         _move(track, rest, fits.travel[best] * believed, fits.sigma[best] * believed)
-        return moved
+        return outcome
     kind = motions.kind[0]
     change, body_sigma = abs(fits.travel[kind] - motions.travel[0]), fits.body_sigma[kind]
     told_apart = body_sigma < MIN_TRAVEL[kind] or motions.watch[0] or change > 2 * fits.sigma[kind]
     if fits.misfit[kind] > MAX_MISFIT or not told_apart:
-        return moved
+        return outcome
     if change > MIN_TRAVEL[kind]:
         motions.watch[0] = WATCH_SIGHTINGS
     _refine(track, view, stood, fits.travel[kind])
     _move(track, rest, fits.travel[kind], max(fits.sigma[kind], body_sigma))
+    return Outcome.MOVED
+
+
+def follow_undetected(track: Tracks, setting: Setting) -> None:
+    """Moves on a part that is under way, if depth shows it a step further along its joint."""
+    motions, kind = track.motions, track.motions.kind[0]
+    rest, _, survey, found = _surveyed(track, setting)
+    motions.watch[0] -= 1
+    joint = LocalJoint(kind, motions.axis[0], motions.beyond_edge_m[0] * motions.seen[0])
+    gauged = survey.gauge(found, joint, motions.travel[0] + MAX_UNPROVEN_STEP[kind] * _STEPS)
+    if not (found.body_seen and gauged and gauged.share > MIN_GAUGED_SHARE):
+        return
+    if abs(gauged.travel - motions.travel[0]) > max(MIN_TRAVEL[kind], MIN_SIGMAS * gauged.sigma):
+        motions.watch[0] = WATCH_SIGHTINGS
+        _move(track, rest, gauged.travel, gauged.sigma)
+
+
+def _surveyed(track: Tracks, setting: Setting) -> tuple[Faces, Gap, Survey, Found]:
+    """The face at rest, its gap to the anchor's, and where this frame's depth has its body."""
+    anchor, rest = track.anchor[0], track.moved(-track.motions.travel)
+    first = gap_between(rest, anchor.face)
+    survey = Survey(anchor, rest.shifted(rest.outer(first.offset_m)), setting.viewpoint)
+    if len(setting.vacated):
+        survey.leave_out(rest, setting.vacated)
+    return rest, first, survey, survey.find_body(rest.shifted(setting.shift_m), setting.slack_m)
+
+
+def _gauge(fits: _Fits, kind: int, survey: Survey, found: Found) -> bool:
+    """Measures this kind's travel again, on the same points as at rest. A detection is rougher."""
+    if kind > OUT or abs(fits.travel[kind]) < MIN_TRAVEL[kind] / 3:
+        return False
+    joint = LocalJoint(kind, AXES[kind], fits.beyond_edge_m[kind])
+    gauged = survey.gauge(found, joint, fits.travel[kind, None])
+    if not gauged or gauged.share < MIN_ON_FACE_SHARE:
+        return False
+    fits.travel[kind], fits.sigma[kind] = gauged.travel, gauged.sigma
+    fits.faces[kind : kind + 1] = joint.moved(found.face, fits.travel[kind, None])
     return True
 
 
@@ -138,16 +192,20 @@ def _proves(track: Tracks, fits: _Fits, kind: int, looked: int) -> bool:
     return bool(news and credible and abs(travel) > max(PROOF_TRAVEL[kind], PROOF_SIGMAS * sigma))
 
 
-def _has_moved(kind: int, fits: _Fits, found: Found, survey: Survey) -> bool:
+def _has_moved(kind: int, fits: _Fits, found: Found, survey: Survey, motions: Motions) -> bool:
+    gauged = _gauge(fits, kind, survey, found)
+    # Where every joint fits a detection as well as this one, none has moved.
+    most = MAX_MISFIT if gauged else min(MAX_MISFIT, np.median(fits.misfit) - SLIGHT_MARGIN)
+    far = abs(fits.travel[kind]) > max(MIN_TRAVEL[kind], MIN_SIGMAS * fits.sigma[kind])
+    if not (found.body_seen and far and fits.misfit[kind] < most):
+        return False
+    # Depth has shown before that it left its place, where its inside may show by now.
+    if gauged and motions.travel[0] and motions.kind[0] == kind:
+        return True
     moved = fits.faces.row(kind)
-    return bool(
-        found.body_seen
-        and abs(fits.travel[kind]) > max(MIN_TRAVEL[kind], MIN_SIGMAS[kind] * fits.sigma[kind])
-        # Where every joint fits as well as this one, none has moved.
-        and fits.misfit[kind] < min(MAX_MISFIT, np.median(fits.misfit) - SLIGHT_MARGIN)
-        and survey.face_went(found.face, moved)
-        and survey.body_stayed(found.face, moved.shifted(fits.left_over_m[kind]))
-    )
+    if not survey.face_went(found.face, moved):
+        return False
+    return survey.body_stayed(found.face, moved.shifted(fits.left_over_m[kind]))
 
 
 def _move(track: Tracks, rest: Faces, travel: float, sigma: float) -> None:
@@ -204,7 +262,9 @@ def _fit(track: Tracks, view: Views, stood: Faces, covariance: Floats) -> _Fits:
     )
     # A flat body leaves a shift along it open. The gap that a sliding door opens settles that.
     sigma = np.sqrt(own_sigma**2 + body_variance * (KINDS <= OUT))
-    return _Fits(travel, sigma, body_variance**0.5, misfit, faces, faces.outer(gap.offset_m))
+    return _Fits(
+        travel, sigma, body_variance**0.5, misfit, faces, faces.outer(gap.offset_m), beyond_m
+    )
 
 
 def _refine(track: Tracks, view: Views, stood: Faces, travel: float) -> None:

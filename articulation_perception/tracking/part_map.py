@@ -8,17 +8,15 @@ from articulation_perception.joint import Joint
 from articulation_perception.part import Body, Part
 from articulation_perception.tracking import describe, watching
 from articulation_perception.tracking.association import (
-    MAX_HEIGHT_M,
     Matches,
     associate,
-    covered_share,
-    near_pairs,
+    same_place,
 )
-from articulation_perception.tracking.faces import gap_between
 from articulation_perception.tracking.ids import Ids
 from articulation_perception.tracking.looks import opening
+from articulation_perception.tracking.motion import Setting
 from articulation_perception.tracking.plumb import plumbed
-from articulation_perception.tracking.presence import look_for
+from articulation_perception.tracking.presence import look_for, mistaken_for
 from articulation_perception.tracking.tracks import Tracks, new_tracks
 from articulation_perception.tracking.viewpoint import Viewpoint
 from articulation_perception.tracking.views import Views
@@ -74,8 +72,12 @@ class PartMap:
         row_of = np.full(len(views), -1)
         row_of[found.seen] = found.known
         setting = watching.setting_of(self.tracks, found, viewpoint)
-        displaced = self._miss(found, viewpoint)
+        unseen, displaced = self._miss(found, viewpoint)
         followed = watching.match_moved(self.tracks, displaced, row_of, views, setting)
+        if missed := watching.follow_missed(self.tracks, row_of, views, setting):
+            self._describe(np.array(missed))
+        if (spurious := self._spurious(unseen, row_of, views, setting)).any():
+            views, row_of, followed = views[~spurious], row_of[~spurious], followed[~spurious]
         if (new := row_of < 0).any():
             row_of[new] = len(self.tracks) + np.arange(new.sum())
             self.tracks = self.tracks.joined(new_tracks(views.faces[new]))
@@ -89,17 +91,26 @@ class PartMap:
         self._drop_stale()
         return names
 
-    def _miss(self, found: Matches, viewpoint: Viewpoint) -> Array:
-        """Weakens the tracks that should have been seen. Gives those that may have moved."""
+    def _miss(self, found: Matches, viewpoint: Viewpoint) -> tuple[Array, Array]:
+        """Weakens the missed tracks in view. Gives them, and those that may have moved."""
         faces, presence = self.tracks.faces, self.tracks.presence
         in_view = viewpoint.pixels(faces.center_m)[2]
         in_view[found.known] = False
         rows = np.flatnonzero(in_view)
         if not len(rows):
-            return rows
+            return rows, rows
         loss, displaced = look_for(faces[rows].shifted(found.shift_m), viewpoint)
         presence.evidence[rows] = np.maximum(presence.evidence[rows] - loss, 0)
-        return rows[displaced & (presence.id[rows] > 0)]
+        return rows, rows[displaced & (presence.id[rows] > 0)]
+
+    def _spurious(self, unseen: Array, row_of: Array, views: Views, setting: Setting) -> Array:
+        """The views that would start a second track for a shown part that they measured badly."""
+        shown = self.tracks.presence.shown
+        spurious = (row_of < 0) | ~shown[row_of] if len(unseen) else np.zeros(len(views), bool)
+        if spurious.any() and len(unseen := unseen[shown[unseen]]):
+            known = self.tracks.faces[unseen].shifted(setting.shift_m)
+            return spurious & mistaken_for(known, views.faces, setting.viewpoint)
+        return np.zeros(len(views), bool)
 
     def _note(self, tracks: Tracks, views: Views, time_ns: int) -> None:
         presence = tracks.presence
@@ -115,11 +126,8 @@ class PartMap:
         rows = rows[ready & (presence.evidence[rows] >= SHOW_EVIDENCE)]
         # Surest first, so that none is displaced in the frame that shows it.
         for row in sorted(rows.tolist(), key=lambda row: -presence.evidence[row]):
-            near, own = near_pairs(faces, faces.row(row), 0.0)
-            gap = gap_between(faces[near], faces[own + row])
-            same_place = covered_share(faces[near], gap) > 0.5
-            same_place &= np.abs(gap.height_m) < MAX_HEIGHT_M
-            rivals = near[same_place & (presence.id[near] > 0) & (near != row)]
+            near = same_place(faces, faces.row(row))
+            rivals = near[(presence.id[near] > 0) & (near != row)]
             shown = rivals[presence.shown[rivals]]
             if (presence.evidence[shown] + SHOW_EVIDENCE <= presence.evidence[row]).all():
                 presence.evidence[shown] = 0

@@ -14,8 +14,8 @@ from articulation_perception.tracking.tracks import Tracks
 OUT_OF_TRUE_RAD = 0.015
 """How far two parts differ in truth."""
 MAX_APART_RAD = 0.45
-MAX_SIGMAS = 4.0
-"""Errors that all views of a part share have long tails."""
+OWN_SIGMAS, LENT_SIGMAS = 4.0, 2.5
+"""The errors that all views of a part share have long tails."""
 SAME_FRONT_M, MAX_ALONG_FRONT_M = 0.05, 1.2
 
 _LID = CLASSES.index(PartClass.LID)
@@ -28,7 +28,9 @@ def plumbed(tracks: Tracks, rows: Array) -> Floats:
     still = (looks.classes.argmax(1) != _LID) & presence.shown & ~tracks.motions.seen
     still &= ~(FLAP[kind] & looks.stood_open)
     lent = variance + OUT_OF_TRUE_RAD**2
-    allowed = np.minimum(MAX_SIGMAS**2 * (variance[rows, None] + lent), MAX_APART_RAD**2)
+    allowed = np.minimum(
+        OWN_SIGMAS**2 * variance[rows, None] + LENT_SIGMAS**2 * lent, MAX_APART_RAD**2
+    )
     weights = still[rows, None] * (still / lent)
     weights[np.arange(len(rows)), rows] = 0
 

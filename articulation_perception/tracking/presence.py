@@ -3,7 +3,7 @@
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.geometry.vectors import length
+from articulation_perception.geometry.vectors import dot, length
 from articulation_perception.tracking.faces import Faces
 from articulation_perception.tracking.viewpoint import Viewpoint, depth_sigma_m
 
@@ -11,10 +11,33 @@ MAX_DISTANCE_M = 4.0
 MIN_FACING = 0.3
 MIN_PICTURE_SHARE = 0.006
 IN_PLACE_M = 0.05
+MIN_POINTS_IN_PLACE = 4
 MISSED, GONE = 0.3, 1.0
 """The evidence that a part loses when depth still shows its face, and when it shows through."""
 
 _POINTS = 0.8 * np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
+
+
+def mistaken_for(known: Faces, seen: Faces, viewpoint: Viewpoint) -> Array:
+    """Which seen faces cover a known one in the picture, off the plane in which depth shows it.
+
+    The detector has found that part, and measured it on something else.
+    """
+    heights_m = viewpoint.heights_m(known, known.points_m(_POINTS))
+    known = known[(np.abs(heights_m) < IN_PLACE_M / 2).sum(1) >= MIN_POINTS_IN_PLACE]
+    covers = _hit(known, seen, viewpoint.eye_m) & _hit(seen, known, viewpoint.eye_m).T
+    off_m = dot(seen.center_m - known.center_m[:, None], known.normal[:, None])
+    return (covers & (np.abs(off_m) > IN_PLACE_M)).any(0)
+
+
+def _hit(faces: Faces, others: Faces, eye_m: Floats) -> Array:
+    """(faces, others), whether the line of sight through the other's centre meets the face."""
+    start_m, steps_m = (
+        faces.local(eye_m - faces.center_m)[:, None],
+        (others.center_m - eye_m) @ faces.rotation,
+    )
+    crossing_m = start_m[..., :2] * steps_m[..., 2:] - steps_m[..., :2] * start_m[..., 2:]
+    return (np.abs(crossing_m) < faces.half_m[:, None] * np.abs(steps_m[..., 2:])).all(2)
 
 
 def look_for(faces: Faces, viewpoint: Viewpoint) -> tuple[Floats, Array]:

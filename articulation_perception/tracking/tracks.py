@@ -111,6 +111,8 @@ class Motions(Columns):
     """When that kind was first suspected."""
     watch: Array = _column(start=0)
     """For how many more sightings it is checked, whether or not it seems to move."""
+    jitter: Floats = _column(5, start=0.02**2)
+    """The mean square of its views' shifts and tilts from it."""
     unchecked: Floats = _signed(5, most=1e12)
     """How far the face has been shifted and tilted to follow its sightings since the last check."""
 

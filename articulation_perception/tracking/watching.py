@@ -10,11 +10,14 @@ from articulation_perception.tracking import motion
 from articulation_perception.tracking.anchor import take_anchor
 from articulation_perception.tracking.association import (
     Matches,
+    same_place,
 )
 from articulation_perception.tracking.faces import OUTWARD, Faces, gap_between
 from articulation_perception.tracking.flush import remeasure
 from articulation_perception.tracking.fusion import fuse
+from articulation_perception.tracking.kinds import OUT
 from articulation_perception.tracking.looks import add_looks
+from articulation_perception.tracking.motion import Outcome
 from articulation_perception.tracking.tracks import Tracks
 from articulation_perception.tracking.viewpoint import Viewpoint
 from articulation_perception.tracking.views import Views
@@ -27,6 +30,7 @@ POSE_SLACK_M, SUPPORTED_SLACK_M = 0.05, 0.012
 BETTER_VIEW, ANCHOR_AGEING = 0.7, 1.002
 """A still part gets a new anchor from a much better view, or in time, as clutter comes and goes."""
 SAME_EDGE_M = 0.1
+JITTER_GAIN = 0.25
 
 
 def setting_of(tracks: Tracks, found: Matches, viewpoint: Viewpoint) -> motion.Setting:
@@ -48,29 +52,55 @@ def match_moved(
     for i, j in _could_be(tracks.faces[rows], views.faces[free])[:MAX_CHECKS]:
         row, view = rows[i], free[j]
         untaken = row not in row_of and not followed[view]
-        if untaken and motion.follow(tracks.row(row), views.row(view), setting):
+        if untaken and motion.follow(tracks.row(row), views.row(view), setting) is Outcome.MOVED:
             if row_of[view] >= 0:
                 tracks.presence.evidence[row_of[view]] = 0
             row_of[view], followed[view] = row, True
     return followed
 
 
+def follow_missed(
+    tracks: Tracks, row_of: Array, views: Views, setting: motion.Setting
+) -> list[int]:
+    """Follows by depth the parts that are under way and have no view. Gives their rows.
+
+    One that has come out from under something looks larger now, and gets the view in its place.
+    """
+    motions = tracks.motions
+    if not motions.watch.any():
+        return []
+    missed = (motions.watch > 0) & (motions.travel != 0) & (motions.kind <= OUT)
+    missed[row_of[row_of >= 0]] = False
+    rows: list[int] = np.flatnonzero(missed & tracks.presence.shown)[:MAX_CHECKS].tolist()
+    for row in rows:
+        motion.follow_undetected(tracks.row(row), setting)
+        there = same_place(views.faces, tracks.faces.row(row).shifted(setting.shift_m))
+        row_of[there[row_of[there] < 0][:1]] = row
+    return rows
+
+
 def add_views(tracks: Tracks, views: Views, setting: motion.Setting, followed: Array) -> None:
     """Row by row. Those that were `followed` have been checked already."""
     motions, spread = tracks.motions, tracks.spread
     gap = gap_between(tracks.faces, views.faces)
-    suspicion = motion.suspicion(tracks, views, motion.departures(tracks, gap, setting))
+    departures = motion.departures(tracks, gap, setting)
+    suspicion = motion.suspicion(tracks, views, departures)
     suspicion *= (tracks.presence.sightings > 0) & ~followed
     most = MAX_CHECKS + min(MAX_CHECKS, int(np.count_nonzero(motions.watch)))
     checked = [i for i in np.argsort(-suspicion)[:most].tolist() if suspicion[i] > 1]
+    mismeasured = np.zeros(len(views), bool)
     for i in checked:
-        motion.follow(tracks.row(i), views.row(i), setting)
+        mismeasured[i] = motion.follow(tracks.row(i), views.row(i), setting) is Outcome.MISMEASURED
     if checked := checked + np.flatnonzero(followed).tolist():
         gap = gap_between(tracks.faces, views.faces)
-        motions.unchecked[checked] = -motion.departures(tracks, gap, setting)[checked]
+        departures = motion.departures(tracks, gap, setting)
+        motions.unchecked[checked] = -departures[checked] * ~mismeasured[checked, None]
+    motions.jitter += JITTER_GAIN * (
+        np.minimum(departures**2, 9 * motions.jitter + 1e-6) - motions.jitter
+    )
 
     # A part that has moved in a way not yet believed must not drag its face along.
-    held = motions.unexplained
+    held = motions.unexplained | mismeasured
     before = tracks[held] if held.any() else None
     fuse(tracks, views, gap)
     remeasure(views, tracks.looks.stood_open | (motions.travel != 0))
