@@ -22,8 +22,7 @@ ASTRAY = np.array([0.04] * 5 + [0.1] * 3)
 """A face that sighting after sighting puts this far off is there: the fixed frame has jumped."""
 ASTRAY_GAIN, CATCH_UP = 0.25, 0.4
 MIN_HALF_M = 0.005
-MISTAKEN_EDGE = 0.4
-"""How far astray an edge must be to count as never seen after all."""
+CLEARLY_OFF_M, MAX_EDGE_VOTES = 0.02, 4
 OTHER_HANDLE_M = 0.06
 MAX_HANDLE_VOTES = 8
 MEMORY = 0.97
@@ -38,23 +37,20 @@ def fuse(tracks: Tracks, views: Views, gap: Gap) -> None:
     sigma[:, EDGES], innovation[:, EDGES] = views.edge_sigma_m[:, None], gap.edges_m
     sigma[:, HEIGHT], innovation[:, HEIGHT] = views.edge_sigma_m, gap.height_m
     sigma[:, TURN], innovation[:, TURN] = views.turn_sigma_rad[:, None], gap.turn_rad
-    measured, better = np.ones(sigma.shape, bool), gap.sight > faces.sight
-    # Whatever was seen of a face lies within it, so a poor view can still push an edge outward.
     grown_m = gap.edges_m + (gap.edges_m * gap.shared)[:, OPPOSITE]
-    beyond = (gap.sight < faces.sight) & (np.minimum(grown_m, gap.edges_m) > sigma[:, EDGES])
-    measured[:, EDGES] = gap.shared | better | beyond
-    spread.variance[:, EDGES][better] = 1e6
+    measured = np.ones(sigma.shape, bool)
+    measured[:, EDGES], anew = _edges_measured(tracks, gap, grown_m, sigma[:, EDGES])
+    spread.variance[:, EDGES][anew] = 1e6
     # A shift of the whole face is motion or the pose, and no reason to doubt the earlier views.
     shifted = np.zeros(sigma.shape, bool)
     shifted[:, EDGES] = 2 * np.abs(grown_m) < np.abs(gap.edges_m)
     step = _filter(spread, innovation, sigma, measured, shifted)
-    mistaken = beyond & (spread.astray[:, EDGES] > MISTAKEN_EDGE)
 
     # An edge that was not measured moves with the opposite one, and is at least where it was seen.
     edges_m = step[:, EDGES]
     shift_m = offsets_m(edges_m, gap.shared, step[:, HEIGHT])
     edges_m = np.where(measured[:, EDGES], edges_m, -(edges_m * gap.shared)[:, OPPOSITE])
-    never_seen = (faces.sight == 0) & ~better
+    never_seen = (faces.sight == 0) & ~anew
     edges_m = np.where(never_seen, np.maximum(edges_m, gap.edges_m), edges_m)
     center_m = edges_m @ OUTWARD / 2
     center_m[:, 2] = step[:, HEIGHT]
@@ -66,7 +62,7 @@ def fuse(tracks: Tracks, views: Views, gap: Gap) -> None:
         faces.center_m + faces.outer(center_m),
         faces.rotation @ rotations(step[:, TURN]),
         np.maximum(faces.half_m + edges_m @ np.abs(OUTWARD[:, :2]) / 2, MIN_HALF_M),
-        np.where(better | mistaken, gap.sight, faces.sight),
+        np.where(anew, gap.sight, faces.sight),
     )
 
 
@@ -75,6 +71,27 @@ def gains(old_weight: Floats, weight: Floats | Array) -> Floats:
     old_weight *= np.where(weight > 0, MEMORY, 1.0)
     old_weight += weight
     return weight / (old_weight + 1e-12)
+
+
+def _edges_measured(
+    tracks: Tracks, gap: Gap, grown_m: Floats, sigma_m: Floats
+) -> tuple[Array, Array]:
+    """Which edges these views measure, and which of those are to be taken from them anew.
+
+    Whatever was seen of a face lies within it. So a view with a cut or hidden edge can still push
+    it outward, and outvote views that claimed to see the edge further in.
+    """
+    known, spread = tracks.faces.sight, tracks.spread
+    if gap.shared.all():
+        spread.edge_votes = np.minimum(spread.edge_votes + 1, MAX_EDGE_VOTES)
+        return gap.shared, ~gap.shared
+    clearly_m, better = CLEARLY_OFF_M + 2 * sigma_m, gap.sight > known
+    out_m = np.minimum(grown_m, gap.edges_m) * (gap.sight < known)
+    against = (out_m > clearly_m) | better & (gap.edges_m < -clearly_m)
+    votes = np.minimum(spread.edge_votes + (gap.sight == known) - against, MAX_EDGE_VOTES)
+    anew = np.where(against, votes <= 0, better)
+    spread.edge_votes = np.where(anew, 1, votes)
+    return gap.shared | anew | (out_m > sigma_m), anew
 
 
 def _filter(

@@ -48,6 +48,8 @@ class Spread(Columns):
     """Near 1 if the latest sightings all put it far above its value, and near -1 if below."""
     lag: Floats = _column(8)
     """How far it may be behind them."""
+    edge_votes: Array = _column(4, start=1)
+    """Views that saw an edge as the face has it, less those that contradict that."""
     best_edge_sigma_m: Floats = _column(start=1e3)
     best_turn_sigma_rad: Floats = _column(start=1e3)
     anchor_sigma_rad: Floats = _column(start=1e3)
@@ -63,6 +65,8 @@ class Looks(Columns):
     room_door: Floats = _column()
     swing_known: Floats = _column()
     implausible: Floats = _column()
+    """The share of views that were `imprecise`, the more precise counting more."""
+    precision: Floats = _column()
     from_behind: Array = _column(start=False)
     kind_weight: Floats = _column()
     kind_logits: Floats = _signed(len(KINDS), most=50)

@@ -7,9 +7,8 @@ import numpy as np
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.contract import CLASSES
 from articulation_perception.geometry.bounds import NINETY_PERCENT
-from articulation_perception.geometry.joints import MIN_SIDE_PROBABILITY, too_loose
+from articulation_perception.geometry.joints import MIN_SIDE_PROBABILITY
 from articulation_perception.geometry.outline import edges_out_of_view
-from articulation_perception.geometry.scale import odd_size
 from articulation_perception.geometry.vectors import length
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
@@ -60,8 +59,7 @@ class Views(Columns):
     type_probability: Floats
     side_probability: Floats
     swing_known: Floats
-    implausible: Floats
-    """It is called imprecise whatever its errors, as when depth is in another unit."""
+    imprecise: Floats
     position: Floats
     position_error: Floats
     grip_length_m: Floats
@@ -95,7 +93,7 @@ def views_of(graph: Graph, viewpoint: Viewpoint) -> Views:
     edge_sigma_m = np.where(
         origin_error_m > 0, origin_error_m / NINETY_PERCENT, EDGE_SIGMA_PER_M * distance_m
     )
-    views = Views(
+    return Views(
         faces,
         outline_px,
         np.array([part.bounds_px for part in graph.parts]).reshape(-1, 4),
@@ -110,9 +108,6 @@ def views_of(graph: Graph, viewpoint: Viewpoint) -> Views:
         axis_error_rad / NINETY_PERCENT,
         *rest,
     )
-    if all(joint.doubts for joint in graph.joints) and odd_size(graph):
-        views.implausible[:] = True
-    return views
 
 
 def _vectors(part: Part, joint: Joint) -> tuple[Floats, ...]:
@@ -127,7 +122,7 @@ def _numbers(part: Part, joint: Joint, body: Body) -> tuple[float, ...]:
         joint.side_probability,
     )
     origin_error_m, handle = joint.origin_error_m, part.handle
-    hinged, implausible = joint.type is JointType.REVOLUTE, False
+    hinged, imprecise = joint.type is JointType.REVOLUTE, False
     for doubt in joint.doubts:
         if doubt is Doubt.TYPE_UNCLEAR:
             type_probability = min(type_probability, DOUBTED_PROBABILITY)
@@ -136,7 +131,7 @@ def _numbers(part: Part, joint: Joint, body: Body) -> tuple[float, ...]:
         elif doubt is Doubt.HINGE_OUT_OF_VIEW:
             origin_error_m = 0.0
         elif doubt is Doubt.IMPRECISE:
-            implausible = not too_loose(hinged, joint.axis_error_rad, origin_error_m)
+            imprecise = True
     return (
         joint.axis_error_rad,
         origin_error_m,
@@ -147,7 +142,7 @@ def _numbers(part: Part, joint: Joint, body: Body) -> tuple[float, ...]:
         type_probability,
         side_probability,
         joint.swing_known,
-        implausible,
+        imprecise,
         joint.position,
         joint.position_error,
         handle.length_m if handle else 0.0,

@@ -85,7 +85,7 @@ def add_views(tracks: Tracks, views: Views, setting: motion.Setting, followed: A
     gap = gap_between(tracks.faces, views.faces)
     departures = motion.departures(tracks, gap, setting)
     suspicion = motion.suspicion(tracks, views, departures)
-    suspicion *= (tracks.presence.sightings > 0) & ~followed
+    suspicion *= (tracks.presence.id > 0) & ~followed
     most = MAX_CHECKS + min(MAX_CHECKS, int(np.count_nonzero(motions.watch)))
     checked = [i for i in np.argsort(-suspicion)[:most].tolist() if suspicion[i] > 1]
     mismeasured = np.zeros(len(views), bool)
