@@ -203,6 +203,90 @@ def test_motion_is_followed_there_and_back_and_overrules_looks(opens, looks):
     assert (robot.graph.parts[0].class_name == "drawer") == (not hinged)
 
 
+@pytest.mark.parametrize(("opens", "step"), [(Opens.LEFT, 0.06), (Opens.OUT, 0.015)])
+def test_a_part_under_way_is_followed_by_depth_while_the_detector_misses_it(opens, step):
+    robot = Robot([front := door(opens)])
+    robot.look(5)
+    for steps in range(1, 13):
+        front.position, front.detected = steps * step, steps < 4
+        (joint,) = robot.look().joints
+        assert joint.position == pytest.approx(front.position, abs=step / 2)
+
+
+def test_the_first_degrees_are_measured_on_depth_however_rough_the_detection():
+    robot, rough = Robot([front := door()]), edited(axis_error_rad=math.radians(8))
+    robot.look(8, edit=rough)
+    front.position = math.radians(3.5)
+    assert robot.look(edit=rough).joints[0].position == pytest.approx(front.position, abs=0.015)
+
+
+def test_views_of_both_hinge_edges_never_turn_the_axis_round():
+    robot = Robot([front := door(Opens.RIGHT, looks=Opens.LEFT)])
+    robot.look(6)
+    front.looks = None
+    for _ in range(12):
+        (joint,) = robot.look(edit=edited(swing_known=False)).joints
+        free_edge_m = robot.graph.parts[0].box.face_center_m - joint.origin_m
+        assert np.cross(joint.axis, free_edge_m)[2] > 0
+
+
+@pytest.mark.parametrize("before_m", [0.1, 0.25])
+def test_a_door_measured_on_an_arm_stays_in_its_place_and_gets_no_twin(before_m):
+    def on_the_arm(found):
+        (part,), (joint,) = found.parts, found.joints
+        nearer = 1 - before_m / part.box.center_m[2]
+        box = Box(nearer * part.box.center_m, part.box.rotation, nearer * part.box.size_m)
+        joint = replace(joint, origin_m=nearer * joint.origin_m)
+        return replace(found, parts=(replace(part, box=box),), joints=(joint,))
+
+    robot = Robot([door()])
+    (before,) = robot.look(5).joints
+    arm_m = np.array([0.36, 0, before_m])
+    robot.wall.obstacles = [Box(arm_m, np.eye(3), np.array([0.18, 0.9, 0.02]))]
+    (after,) = robot.look(15, edit=on_the_arm).joints
+    assert (after.child, after.position) == (before.child, 0)
+    np.testing.assert_allclose(after.origin_m, before.origin_m, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("row", "true", "guess"), [(2, 0, 0.13), (2, 0.2, 0.1), (0, 0, 0.6), (0, 0.7, 0.4)]
+)
+def test_closed_neighbours_correct_the_position_that_a_part_was_found_in(row, true, guess):
+    def guessed(found):
+        joints = list(found.joints)
+        joints[row] = replace(joints[row], position=guess, position_error=guess / 2)
+        return replace(found, joints=tuple(joints))
+
+    robot = Robot(cabinets(8))
+    robot.wall.fronts[row].position = true
+    robot.look(6, edit=guessed)
+    _, joint = robot.of(robot.wall.fronts[row])
+    assert joint.position == pytest.approx(true, rel=0.05)
+
+
+def test_a_drawer_that_stands_out_by_its_own_thickness_is_closed():
+    (joint,) = Robot([door(Opens.OUT)]).look(4, edit=edited(position=0.025)).joints
+    assert joint.position == 0
+
+
+def test_a_hinge_is_doubted_again_once_the_door_is_seen_to_go_on_beyond_it():
+    robot = Robot([Front((0.3, 0), (0.35, 0.5), Opens.LEFT)])
+    robot.look()
+    robot.wall.fronts = [door()]
+    (joint,) = robot.look(4, edit=edited(doubts=(Doubt.HINGE_OUT_OF_VIEW,))).joints
+    assert joint.doubts == (Doubt.HINGE_OUT_OF_VIEW,)
+
+
+def test_a_settled_part_is_stamped_at_once_and_its_motion_does_not_wait():
+    robot = Robot([front := door(Opens.OUT)])
+    for index in range(25):
+        graph = robot.look()
+        stamps = {node.last_seen_ns for node in (*graph.parts, *graph.bodies)}
+        assert index < 2 or stamps == {robot.time_ns}
+    for front.position in (0.02, 0.04, 0.06):
+        assert robot.look().joints[0].position == pytest.approx(front.position, abs=0.005)
+
+
 def test_a_door_that_opens_away_turns_its_axis_round():
     robot = Robot([front := door()])
     before = robot.look(4, edit=edited(swing_known=False)).joints[0]
@@ -472,3 +556,17 @@ def test_plumb_neighbours_right_a_tilted_part_unless_it_was_measured_well(bound_
     robot.look(12, edit=tilt)
     tilt_deg = math.degrees(math.acos(abs(robot.of(tilted)[1].axis[1])))
     assert tilt_deg == pytest.approx(left_deg, abs=0.8)
+
+
+def test_a_drawer_that_is_measured_askew_is_drawn_into_the_front_of_its_neighbours():
+    turn = cv2.Rodrigues(np.radians([0, 12.0, 0]))[0]
+
+    def askew(found):
+        part, joint = found.parts[-1], found.joints[-1]
+        part = replace(part, box=replace(part.box, rotation=turn @ part.box.rotation))
+        joint = replace(joint, axis=turn @ joint.axis, axis_error_rad=math.radians(12))
+        return replace(found, parts=(*found.parts[:-1], part), joints=(*found.joints[:-1], joint))
+
+    robot = Robot(cabinets(4))
+    robot.look(6, edit=askew)
+    assert robot.of(robot.wall.fronts[-1])[1].axis[2] > math.cos(math.radians(1.5))

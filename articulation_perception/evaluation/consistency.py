@@ -10,6 +10,7 @@ import numpy as np
 
 from articulation_perception.arrays import Floats
 from articulation_perception.frame import Frame
+from articulation_perception.geometry.vectors import distance_to_line, lines_angle_rad
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Box, Part
@@ -79,9 +80,9 @@ def _gaps(part: Part, joint: Joint, other_part: Part, other: Joint) -> dict[str,
     """Joints are compared, doubted or not, unless they are of another type or edge."""
     gaps = {"center_cm": 100 * math.dist(part.box.center_m, other_part.box.center_m)}
     if joint.type is other.type and joint.axis @ other.axis > PARALLEL:
-        apart_m = joint.origin_m - other.origin_m
+        apart_m = math.dist(joint.origin_m, other.origin_m)
         if joint.type is JointType.REVOLUTE:
-            apart_m = np.cross(apart_m, joint.axis)
-        gaps["axis_deg"] = math.degrees(math.acos(np.clip(joint.axis @ other.axis, -1, 1)))
-        gaps["origin_cm"] = 100 * float(np.linalg.norm(apart_m))
+            apart_m = float(distance_to_line(other.origin_m, joint.origin_m, joint.axis))
+        gaps["axis_deg"] = math.degrees(lines_angle_rad(joint.axis, other.axis))
+        gaps["origin_cm"] = 100 * apart_m
     return gaps

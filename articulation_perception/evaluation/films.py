@@ -10,6 +10,7 @@ import numpy as np
 
 from articulation_perception.arrays import Floats
 from articulation_perception.frame import Frame
+from articulation_perception.geometry.vectors import distance_to_line, lines_angle_rad
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Part
@@ -48,16 +49,22 @@ class Report(NamedTuple):
         """Of the axis, and of the hinge line or a sliding face's centre. None for another joint."""
         motion, T_world_link, joint = self.true.motion, self.true.T_world_link, self.joint
         axis = T_world_link[:3, :3] @ motion.axis
-        axis_rad = math.acos(min(1.0, abs(float(axis @ joint.axis))))
+        axis_rad = lines_angle_rad(axis, joint.axis)
         if motion.type == "revolute":
-            apart_m = np.cross(
-                joint.origin_m - transform(T_world_link, np.array(motion.origin)), axis
-            )
+            hinge_m = transform(T_world_link, np.array(motion.origin))
+            origin_m = float(distance_to_line(joint.origin_m, hinge_m, axis))
         else:
-            apart_m = joint.origin_m - self.true.centre()
-        origin_m = float(np.linalg.norm(apart_m))
+            origin_m = math.dist(joint.origin_m, self.true.centre())
         same = joint.type == motion.type and axis_rad < SAME_JOINT_RAD and origin_m < SAME_JOINT_M
         return (axis_rad, origin_m) if same else None
+
+    @property
+    def misleads(self) -> bool:
+        """Whether an arm would move it wrongly. A slide's path does not depend on its origin."""
+        if self.joint.type == self.true.motion.type == "prismatic":
+            axis = self.true.T_world_link[:3, :3] @ self.true.motion.axis
+            return lines_angle_rad(axis, self.joint.axis) >= SAME_JOINT_RAD
+        return self.errors is None
 
 
 Poses = Callable[[float], Floats]
@@ -113,6 +120,7 @@ class FilmFigures:
                 for source, report in pair.items():
                     if report.joint.actionable:
                         self._note(f"wrong joints, {name}", source, report.errors is None)
+                        self._note(f"wrong paths, {name}", source, report.misleads)
                     self._note(f"actionable, {name}", source, report.joint.actionable)
                 if all(report.errors and report.joint.actionable for report in pair.values()):
                     for source, report in pair.items():

@@ -45,5 +45,6 @@ def tracking_cost(parts: int, frames: int) -> dict[str, Any]:
         "median_ms": median_ms,
         "mean_ms": round(1000 * float(times_s[steps:].mean()), 2),
         "p99_ms": p99_ms,
+        "first_pass_median_ms": round(1000 * float(np.median(times_s[:steps])), 2),
         "growth_after_a_tenth_mb": round(peaks_mb[-1] - peaks_mb[0], 1),
     }

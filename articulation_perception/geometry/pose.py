@@ -1,5 +1,6 @@
 """Camera poses as users give them."""
 
+import cv2
 import numpy as np
 
 from articulation_perception.arrays import Floats
@@ -22,8 +23,9 @@ def rigid(pose: Floats) -> Floats:
     if not np.isfinite(pose).all():
         raise InputError("the camera's pose is not finite: its tracking was lost")
     rotation = pose[:3, :3]
-    if np.abs(rotation.T @ rotation - _IDENTITY).max() > MAX_STRETCH or np.linalg.det(rotation) < 0:
+    stretch = rotation.T @ rotation - _IDENTITY
+    if np.abs(stretch).max() > MAX_STRETCH or cv2.determinant(rotation) < 0:
         raise InputError("the camera's pose is not a rigid motion: a rotation and a translation")
-    left, _, right = np.linalg.svd(rotation)
+    _, left, right = cv2.SVDecomp(rotation)
     rotation[:] = left @ right
     return pose

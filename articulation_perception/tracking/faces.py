@@ -51,7 +51,7 @@ class Faces(Columns):
 
     def local(self, vectors: Floats) -> Floats:
         """A vector for each face, or one for all, in that face's axes."""
-        return (vectors[..., None, :] @ self.rotation)[:, 0]
+        return (vectors[..., None, :] @ self.rotation)[..., 0, :]
 
     def outer(self, local: Floats) -> Floats:
         """The reverse of `local`."""

@@ -39,8 +39,8 @@ def fuse(tracks: Tracks, views: Views, gap: Gap) -> None:
     sigma[:, TURN], innovation[:, TURN] = views.turn_sigma_rad[:, None], gap.turn_rad
     grown_m = gap.edges_m + (gap.edges_m * gap.shared)[:, OPPOSITE]
     measured = np.ones(sigma.shape, bool)
-    measured[:, EDGES], anew = _edges_measured(tracks, gap, grown_m, sigma[:, EDGES])
-    spread.variance[:, EDGES][anew] = 1e6
+    measured[:, EDGES], anew, forgotten = _edges_measured(tracks, gap, grown_m, sigma[:, EDGES])
+    spread.variance[:, EDGES][forgotten] = 1e6
     # A shift of the whole face is motion or the pose, and no reason to doubt the earlier views.
     shifted = np.zeros(sigma.shape, bool)
     shifted[:, EDGES] = 2 * np.abs(grown_m) < np.abs(gap.edges_m)
@@ -84,14 +84,18 @@ def _edges_measured(
     known, spread = tracks.faces.sight, tracks.spread
     if gap.shared.all():
         spread.edge_votes = np.minimum(spread.edge_votes + 1, MAX_EDGE_VOTES)
-        return gap.shared, ~gap.shared
+        return gap.shared, ~gap.shared, ~gap.shared
     clearly_m, better = CLEARLY_OFF_M + 2 * sigma_m, gap.sight > known
     out_m = np.minimum(grown_m, gap.edges_m) * (gap.sight < known)
     against = (out_m > clearly_m) | better & (gap.edges_m < -clearly_m)
     votes = np.minimum(spread.edge_votes + (gap.sight == known) - against, MAX_EDGE_VOTES)
     anew = np.where(against, votes <= 0, better)
     spread.edge_votes = np.where(anew, 1, votes)
-    return gap.shared | anew | (out_m > sigma_m), anew
+    # What stands before an edge often only touches it, as a worktop does.
+    agrees = (gap.sight * known > 0) & (
+        np.abs(gap.edges_m) < np.minimum(2 * sigma_m, 2 * CLEARLY_OFF_M)
+    )
+    return gap.shared | anew | agrees | (out_m > sigma_m), anew, anew & ~agrees
 
 
 def _filter(

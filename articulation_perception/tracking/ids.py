@@ -39,23 +39,23 @@ class Ids:
 def renamed(graph: Graph, new: Mapping[int, int], last_seen_ns: int | None) -> Graph:
     """The parts and bodies that have new ids. Bodies that get the same become one."""
     bodies = {new[body.id]: body for body in graph.bodies if body.id in new}
-    return _changed(
+    return changed(
         graph,
         parts=tuple(
-            _changed(part, id=new[part.id], last_seen_ns=last_seen_ns)
+            changed(part, id=new[part.id], last_seen_ns=last_seen_ns)
             for part in graph.parts
             if part.id in new
         ),
         joints=tuple(
-            _changed(joint, parent=new[joint.parent], child=new[joint.child])
+            changed(joint, parent=new[joint.parent], child=new[joint.child])
             for joint in graph.joints
             if joint.child in new
         ),
-        bodies=tuple(_changed(body, id=i, last_seen_ns=last_seen_ns) for i, body in bodies.items()),
+        bodies=tuple(changed(body, id=i, last_seen_ns=last_seen_ns) for i, body in bodies.items()),
     )
 
 
-def _changed(record: _Record, **changes: Any) -> _Record:
+def changed(record: _Record, **changes: Any) -> _Record:
     """As `dataclasses.replace`, in a fifth of its time."""
     copy = object.__new__(type(record))
     vars(copy).update(vars(record), **changes)

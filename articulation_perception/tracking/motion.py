@@ -44,6 +44,7 @@ NOTICED = np.array([0.02, 0.02, 0.008, 0.03, 0.03])
 """The least shift and tilt that is worth a check."""
 NOTICED_SIGMAS = np.array([3, 3, 1.5, 2, 2])
 NOTICED_JITTERS = 3.0
+MIN_LIFT_M = 0.004
 MIN_GAUGED_SHARE = 0.6
 """Of a face's points, to follow it where it was not detected."""
 
@@ -96,7 +97,10 @@ def suspicion(tracks: Tracks, views: Views, departure: Floats) -> Floats:
     # Error bounds allow for what all views share, which is no change. Their jitter is often less.
     jitter = np.sqrt(motions.jitter)
     usual = np.minimum(NOTICED_SIGMAS * sigma, NOTICED_JITTERS * jitter)
-    change = np.abs(departure + motions.unchecked) / np.maximum(NOTICED, usual)
+    change = np.abs(departure + motions.unchecked)
+    # A face that turns about an edge also lifts its centre.
+    change[:, 3:] *= change[:, 2:3] > MIN_LIFT_M
+    change /= np.maximum(NOTICED, usual)
     return change.max(1) + 100 * (tracks.motions.watch > 0)
 
 

@@ -12,7 +12,7 @@ from articulation_perception.tracking.association import (
     associate,
     same_place,
 )
-from articulation_perception.tracking.ids import Ids
+from articulation_perception.tracking.ids import Ids, changed
 from articulation_perception.tracking.looks import opening
 from articulation_perception.tracking.motion import Setting
 from articulation_perception.tracking.plumb import plumbed
@@ -26,12 +26,16 @@ MIN_SIGHTINGS = 3
 SHOW_EVIDENCE, MAX_EVIDENCE = 1.6, 6.0
 TRIAL_FRAMES = 60
 """For how long a part that was never shown is remembered."""
+SETTLED_SIGHTINGS, SETTLED_REFRESH_NS = 16, 250_000_000
+"""One more view hardly changes a still part that has had so many. It may wait so long to show."""
 
 
 class PartMap:
     def __init__(self, ids: Ids, tracks: Tracks) -> None:
         self.tracks, self._ids = tracks, ids
-        self._frame = 0
+        self._frame = self._refreshed_frame = self._refreshed_ns = 0
+        self._urgent: list[int] = []
+        """The rows that this frame has changed by more than a view."""
         self._shift_m: Floats = np.zeros(3)
         self._parts: dict[int, Part] = {}
         self._joints: dict[int, Joint] = {}
@@ -74,8 +78,7 @@ class PartMap:
         setting = watching.setting_of(self.tracks, found, viewpoint)
         unseen, displaced = self._miss(found, viewpoint)
         followed = watching.match_moved(self.tracks, displaced, row_of, views, setting)
-        if missed := watching.follow_missed(self.tracks, row_of, views, setting):
-            self._describe(np.array(missed))
+        self._urgent = watching.follow_missed(self.tracks, row_of, views, setting)
         if (spurious := self._spurious(unseen, row_of, views, setting)).any():
             views, row_of, followed = views[~spurious], row_of[~spurious], followed[~spurious]
         if (new := row_of < 0).any():
@@ -88,6 +91,7 @@ class PartMap:
             self.tracks[row_of] = tracks
             self._show(row_of)
         names = self._name(row_of, views)
+        self._refresh(row_of[self.tracks.presence.shown[row_of]], time_ns)
         self._drop_stale()
         return names
 
@@ -134,6 +138,7 @@ class PartMap:
                 self._hide(np.isin(np.arange(len(faces)), shown))
                 presence.id[row] = presence.id[row] or self._heritage(row, rivals)
                 presence.shown[row] = True
+                self._urgent.append(row)
 
     def _heritage(self, row: int, rivals: Array) -> int:
         """The id of the one smaller track in its place, which was a piece of it; or a new one."""
@@ -152,20 +157,41 @@ class PartMap:
         siblings: dict[int, list[int]] = {}
         for row, own in zip(rows.tolist(), own_bodies.tolist(), strict=True):
             siblings.setdefault(own, []).append(row)
-        changed, gone = [rows], []
+        gone = []
         for members in siblings.values():
             bodies = set(presence.body[members].tolist())
             if len(bodies) > 1 or 0 in bodies:
                 kept, *merged = sorted(bodies - {0}) or [self._ids.take()]
                 moved = np.flatnonzero(np.isin(presence.body, merged))
                 presence.body[members] = presence.body[moved] = kept
-                changed.append(moved[presence.shown[moved]])
+                self._urgent += [*members, *moved.tolist()]
                 gone += merged
         for body in gone:
             self._bodies.pop(body, None)
-        self._describe(np.concatenate(changed))
         names = dict(zip(own_bodies.tolist(), presence.body[rows].tolist(), strict=True))
         return names | dict(zip(views.id[shown].tolist(), presence.id[rows].tolist(), strict=True))
+
+    def _refresh(self, rows: Array, time_ns: int) -> None:
+        """Describes the parts just seen. Settled ones are mostly only noted as seen."""
+        presence, motions = self.tracks.presence, self.tracks.motions
+        lively = (presence.sightings < SETTLED_SIGHTINGS) | motions.seen | (motions.watch > 0)
+        due = abs(time_ns - self._refreshed_ns) >= SETTLED_REFRESH_NS
+        if due or self._urgent or lively[rows].any():
+            waiting = presence.last_frame > self._refreshed_frame
+            waiting[self._urgent] = True
+            self._describe(np.flatnonzero(waiting & presence.shown))
+            self._refreshed_frame, self._refreshed_ns = self._frame, time_ns
+            return
+        seen = presence.id[rows].tolist(), presence.outline_px[rows], presence.bounds_px[rows]
+        for number, outline_px, bounds_px in zip(*seen, strict=True):
+            self._parts[number] = changed(
+                self._parts[number],
+                outline_px=outline_px,
+                bounds_px=bounds_px,
+                last_seen_ns=time_ns,
+            )
+        for body in set(presence.body[rows].tolist()):
+            self._bodies[body] = changed(self._bodies[body], last_seen_ns=time_ns)
 
     def _drop_stale(self) -> None:
         """A part that is gone is only hidden, so that it has its id if it comes back."""

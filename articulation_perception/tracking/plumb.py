@@ -16,43 +16,34 @@ OUT_OF_TRUE_RAD = 0.015
 MAX_APART_RAD = 0.45
 OWN_SIGMAS, LENT_SIGMAS = 4.0, 2.5
 """The errors that all views of a part share have long tails."""
-SAME_FRONT_M, MAX_ALONG_FRONT_M = 0.05, 1.2
+SAME_FRONT_M = 0.05
 
 _LID = CLASSES.index(PartClass.LID)
+# For each kind, about which of its axes it is turned. About its own hinge, a door may be ajar.
+_TURNED = np.array([~FLAP, FLAP | ~HINGED, np.full(len(FLAP), True)]).T * (1.0, 1.0, -1.0)
 
 
 def plumbed(tracks: Tracks, rows: Array) -> Floats:
     """The rotations of these rows, each drawn to the ups and the fronts that it agrees with."""
     faces, looks, presence = tracks.faces, tracks.looks, tracks.presence
     variance, kind = turn_variance(tracks.spread), looks.kind_logits.argmax(1)
+    ajar = HINGED[kind] & looks.stood_open
     still = (looks.classes.argmax(1) != _LID) & presence.shown & ~tracks.motions.seen
-    still &= ~(FLAP[kind] & looks.stood_open)
-    lent = variance + OUT_OF_TRUE_RAD**2
-    allowed = np.minimum(
-        OWN_SIGMAS**2 * variance[rows, None] + LENT_SIGMAS**2 * lent, MAX_APART_RAD**2
-    )
-    weights = still[rows, None] * (still / lent)
-    weights[np.arange(len(rows)), rows] = 0
+    still &= ~(ajar & FLAP[kind])
+    own, lenders = faces[rows], still.nonzero()[0]
+    other, own_variance = faces[lenders], variance[rows]
+    lent = variance[lenders] + OUT_OF_TRUE_RAD**2
+    allowed = OWN_SIGMAS**2 * own_variance[:, None] + LENT_SIGMAS**2 * lent
 
-    def drawn(axis: int, weights: Floats) -> Floats:
-        """Where this axis of each belongs, in its own axes."""
-        others = faces.rotation[:, :, axis]
-        weights = weights * np.maximum(1 - (2 - 2 * others[rows] @ others.T) / allowed, 0)
-        # However many agree, this part may truly differ from them all.
-        total = weights.sum(1)
-        share = variance[rows] / (variance[rows] * total + 1 + OUT_OF_TRUE_RAD**2 * total)
-        return share[:, None] * (weights @ others)
-
-    apart_m = faces.center_m[rows, None] - faces.center_m
-    beside = np.abs(dot(apart_m, faces.normal)) < SAME_FRONT_M
-    beside &= dot(apart_m, apart_m) < MAX_ALONG_FRONT_M**2
-    beside |= presence.body[rows, None] == presence.body
-    swings = HINGED[kind] & ~FLAP[kind]
-    own = faces[rows]
-    up, front = (
-        own.local(drawn(1, weights)),
-        own.local(drawn(2, weights * beside * ~(swings & looks.stood_open))),
-    )
-    # About its own hinge, a door may be ajar.
-    turn_rad = np.array([up[:, 2] * ~FLAP[kind[rows]], front[:, 0] * ~swings[rows], -up[:, 0]]).T
+    # First for the ups, then for the fronts: (2, rows, lenders).
+    own_axes, axes = (each.rotation[:, :, 1:].transpose(2, 0, 1).copy() for each in (own, other))
+    apart = (2 - 2 * own_axes @ axes.swapaxes(1, 2)) / np.minimum(allowed, MAX_APART_RAD**2)
+    weights = np.maximum(1 - apart, 0) * ((rows[:, None] != lenders) / lent)
+    off_m = own.center_m @ other.normal.T - dot(other.center_m, other.normal)
+    same_body = presence.body[rows, None] == presence.body[lenders]
+    weights[1] *= ((np.abs(off_m) < SAME_FRONT_M) | same_body) & ~ajar[lenders]
+    # However many agree, this part may truly differ from them all.
+    share = own_variance * still[rows] / (1 + (own_variance + OUT_OF_TRUE_RAD**2) * weights.sum(2))
+    up, front = own.local(share[..., None] * (weights @ axes))
+    turn_rad = np.array([up[:, 2], front[:, 0], up[:, 0]]).T * _TURNED[kind[rows]]
     return own.rotation @ rotations(turn_rad)
