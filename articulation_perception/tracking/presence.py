@@ -23,11 +23,13 @@ def mistaken_for(known: Faces, seen: Faces, viewpoint: Viewpoint) -> Array:
 
     The detector has found that part, and measured it on something else.
     """
+    if not (covers := _hit(known, seen, viewpoint.eye_m)).any():
+        return covers.any(0)
+    covers &= _hit(seen, known, viewpoint.eye_m).T
     heights_m = viewpoint.heights_m(known, known.points_m(_POINTS))
-    known = known[(np.abs(heights_m) < IN_PLACE_M / 2).sum(1) >= MIN_POINTS_IN_PLACE]
-    covers = _hit(known, seen, viewpoint.eye_m) & _hit(seen, known, viewpoint.eye_m).T
+    in_place = (np.abs(heights_m) < IN_PLACE_M / 2).sum(1) >= MIN_POINTS_IN_PLACE
     off_m = dot(seen.center_m - known.center_m[:, None], known.normal[:, None])
-    return (covers & (np.abs(off_m) > IN_PLACE_M)).any(0)
+    return (covers & in_place[:, None] & (np.abs(off_m) > IN_PLACE_M)).any(0)
 
 
 def _hit(faces: Faces, others: Faces, eye_m: Floats) -> Array:

@@ -2,7 +2,6 @@
 
 # ruff: noqa: RUF009 (the calls give fields, not shared defaults)
 
-import copy
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -145,15 +144,19 @@ class Tracks(Columns):
         return travelled(self.faces, motions.kind, motions.axis, motions.beyond_edge_m, travel)
 
 
+_BLANK_ROWS: Any = [
+    table(
+        *[np.full((1, *each.metadata["shape"]), each.metadata["start"]) for each in fields(table)]
+    )
+    for table in (Presence, Spread, Looks, Grips, Motions)
+]
+
+
 def new_tracks(faces: Faces) -> Tracks:
     """They know nothing yet but where they are."""
-
-    def blank(table: Any) -> Any:
-        columns = (each.metadata for each in fields(table))
-        return table(*[np.full((len(faces), *each["shape"]), each["start"]) for each in columns])
-
-    tables: Any = map(blank, (Presence, Spread, Looks, Grips, Motions))
-    return Tracks(faces, copy.deepcopy(faces), np.full(len(faces), None), *tables)
+    rows = np.arange(len(faces))
+    tables = [blank.take(0 * rows) for blank in _BLANK_ROWS]
+    return Tracks(faces, faces[rows], np.full(len(faces), None), *tables)
 
 
 def no_tracks() -> Tracks:

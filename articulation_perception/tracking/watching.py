@@ -1,7 +1,5 @@
 """Adds a frame's views to their tracks, after checking those that seem to have moved."""
 
-import copy
-
 import numpy as np
 
 from articulation_perception.arrays import Array
@@ -31,6 +29,9 @@ BETTER_VIEW, ANCHOR_AGEING = 0.7, 1.002
 """A still part gets a new anchor from a much better view, or in time, as clutter comes and goes."""
 SAME_EDGE_M = 0.1
 JITTER_GAIN = 0.25
+
+_FIRST = np.zeros(1, int)
+"""Unlike a slice, it gives a copy."""
 
 
 def setting_of(tracks: Tracks, found: Matches, viewpoint: Viewpoint) -> motion.Setting:
@@ -111,6 +112,8 @@ def add_views(tracks: Tracks, views: Views, setting: motion.Setting, followed: A
     still = (motions.travel == 0) & ~motions.seen & ~held
     spread.anchor_sigma_rad *= np.where(still, ANCHOR_AGEING, 1.0)
     better = views.turn_sigma_rad < BETTER_VIEW * spread.anchor_sigma_rad
+    # Most false detections never come again.
+    better &= tracks.presence.sightings > 0
     for i in np.flatnonzero(better & still & (suspicion <= 1)).tolist():
         _anchor(tracks.row(i), views.row(i), setting.viewpoint)
 
@@ -118,7 +121,7 @@ def add_views(tracks: Tracks, views: Views, setting: motion.Setting, followed: A
 def _anchor(track: Tracks, view: Views, viewpoint: Viewpoint) -> None:
     sigmas = float(view.height_sigma_m[0]), float(view.turn_sigma_rad[0])
     open_m = float(view.position[0] * (track.faces.half_m.max() if view.hinged[0] else 1))
-    track.anchor[0] = take_anchor(copy.deepcopy(view.faces), viewpoint, *sigmas, open_m)
+    track.anchor[0] = take_anchor(view.faces[_FIRST], viewpoint, *sigmas, open_m)
     track.spread.anchor_sigma_rad[0] = sigmas[1]
     track.motions.unchecked[0] = 0
 
