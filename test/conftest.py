@@ -20,6 +20,13 @@ FRONT_M = 1.5
 FACING_CAMERA = np.diag([1.0, -1.0, -1.0])
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    """New layers draw from torch's one generator, whose state the tests before would decide."""
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
+
+
 def _part(number, part_class, center_xy_m, size_m, handle_xy_m):
     box = Box(np.array([*center_xy_m, FRONT_M + 0.01]), FACING_CAMERA, np.array([*size_m, 0.02]))
     outline_px = CAMERA.project(box.face_corners_m)

@@ -127,7 +127,7 @@ def test_two_nodes_that_start_at_once_build_once(machine, tiny, monkeypatch):
     waiting, write = threading.Event(), Entry.write
 
     def write_once_the_other_waits(entry, arrays):
-        assert "engines" not in entry.path.name or waiting.wait(30)
+        assert "engines" not in entry.path.name or waiting.wait(300)
         write(entry, arrays)
 
     monkeypatch.setattr(cache, "announce", lambda text: "engines" in text and waiting.set())

@@ -218,7 +218,7 @@ def test_what_is_no_bag_gets_one_line(tmp_path, content, cause):
 
 def test_memory_does_not_grow_with_the_bag(tmp_path, small):
     peaks = []
-    for count in (120, 480):
+    for count in (2, 120, 480):  # The first pays for imports, if no other test has.
         poses = [
             (t, "/tf", tf(t, "odom", FRAME_ID, np.eye(4))) for t in START_S + np.r_[:count] / 10
         ]
@@ -227,7 +227,8 @@ def test_memory_does_not_grow_with_the_bag(tmp_path, small):
         assert sum(bool(read()) for read in open_source(path, Reading(posed=True))) == count
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 1.2 * peaks[0]
+    # The index grows a little. To keep even one of each frame's pictures would cost more than this.
+    assert (peaks[2] - peaks[1]) / 360 < small.depth_m.astype(np.uint16).nbytes
 
 
 @pytest.mark.parametrize("name", DRIVERS)

@@ -116,7 +116,6 @@ def test_the_shipped_graph_answers_as_torch_does(batch, shipped, count):
 
 
 def test_every_term_of_the_loss_falls(batch):
-    torch.manual_seed(0)
     colors = sample_colors(coarse_noise(2), batch.parts.picture_xy[:2])
     few = type(batch)(colors, *(type(g)(*(c[:2] for c in g)) for g in (batch.parts, batch.motions)))
     trainer = PairTrainer(

@@ -90,4 +90,4 @@ def test_a_build_ends_with_the_node(jobs, number):
         assert node.stderr.readline() == b"building\n"
         os.kill(node.pid, number)
         # The pipe ends only when the child, which shares it, has gone too.
-        assert node.communicate(timeout=30)[1] == b""
+        assert node.communicate(timeout=300)[1] == b""

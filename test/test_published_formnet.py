@@ -8,7 +8,7 @@ torch = pytest.importorskip("torch")
 
 from cupboard import cupboard
 from opengl import require_opengl
-from tiny_published import shrink, two_views
+from tiny_published import assert_learns, shrink, two_views
 
 from articulation_perception.cli.main import main
 from articulation_perception.evaluation.pairs import judge, pair_figures
@@ -32,7 +32,6 @@ def scene():
 @pytest.fixture
 def tiny(monkeypatch):
     shrink(monkeypatch)
-    torch.manual_seed(0)
 
 
 def test_the_encoder_is_vgg19_s():
@@ -79,12 +78,16 @@ def test_it_learns_a_small_set(tiny, classes_only):
     examples = [flow_example(few, *pair) for pair in ((3, 1), (3, 2), (1, 2))]
     batch = torch.utils.data.default_collate(examples)
     network = formnet.PublishedFormNet(formnet.WIDTH, classes_only)
-    trainer = FlowTrainer(network, Schedule(150, 3, 1e-3), torch.device("cpu"))
-    while trainer.progress < 1:
-        trainer.learn(batch)
-    figures = pair_figures(list(judge(few, lambda frame: find_joints(network, frame))))
-    assert (figures["CA"], figures["actionable"]) == (100, 0)
-    assert classes_only or (figures["axis_deg_median"] < 15 and figures["hinge_cm_median"] < 3)
+    trainer = FlowTrainer(network, Schedule(1500, 3, 3e-4, drops=()), torch.device("cpu"))
+
+    def is_right():
+        figures = pair_figures(list(judge(few, lambda frame: find_joints(network, frame))))
+        assert not figures["actionable"]
+        return figures["CA"] == 100 and (
+            classes_only or (figures["axis_deg_median"] < 15 and figures["hinge_cm_median"] < 3)
+        )
+
+    assert_learns(trainer, batch, is_right)
 
 
 def test_the_graph_answers_as_torch_does(tiny, tmp_path):

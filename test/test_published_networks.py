@@ -5,7 +5,7 @@ from collections import OrderedDict
 
 import numpy as np
 import pytest
-from tiny_published import shrink, two_views
+from tiny_published import assert_learns, shrink, two_views
 
 from articulation_perception import model_folder
 from articulation_perception.calibration import Calibration
@@ -35,7 +35,6 @@ torch = pytest.importorskip("torch")
 @pytest.fixture(autouse=True)
 def tiny(monkeypatch):
     shrink(monkeypatch)
-    torch.manual_seed(0)
 
 
 @pytest.mark.parametrize(
@@ -54,16 +53,12 @@ def test_each_variant_learns_a_small_set(variant, backbone, inputs):
     network = PublishedOpdFormer(Design(variant, backbone, inputs, width_px, 64))
     batch = torch.utils.data.default_collate([mask_example(*v, variant, False) for v in views])
 
-    def figures():
-        return opd_figures([Scored(regressed(network, f), labels.parts) for f, labels in views])
+    def is_right():
+        scored = [Scored(regressed(network, frame), labels.parts) for frame, labels in views]
+        return opd_figures(scored)["+MAO"] == 100
 
-    network.eval()
-    assert figures()["+MAO"] == 0
-    trainer = PublishedTrainer(network, Schedule(70, 2, 3e-3, drops=(0.8,)), torch.device("cpu"))
-    while trainer.progress < 1:
-        trainer.learn(batch)
-    trainer.result()
-    assert figures()["+MAO"] == 100
+    trainer = PublishedTrainer(network, Schedule(600, 2, 3e-3, drops=(0.1,)), torch.device("cpu"))
+    assert_learns(trainer, batch, is_right)
 
 
 def test_a_mirrored_picture_teaches_no_motion():

@@ -40,6 +40,22 @@ def shrink(monkeypatch):
     monkeypatch.setattr(formnet, "SIZE_PX", (32, 32))
 
 
+def assert_learns(trainer, batch, is_right):
+    """Each processor rounds in its own way, and so needs another number of steps."""
+    learning = [module for module in trainer.network.modules() if module.training]
+    trainer.network.eval()
+    assert not is_right()
+    while trainer.progress < 1:
+        for module in learning:
+            module.training = True
+        for _ in range(10):
+            trainer.learn(batch)
+        trainer.result()
+        if is_right():
+            return
+    pytest.fail(f"it is not right after {trainer.step} steps")
+
+
 def part(box_px, kind=PartClass.DOOR, axis=(0, 1, 0), origin_m=(0, 0, 1), key="a", **changes):
     x, y, width, height = box_px
     corners = [x, y, x + width, y, x + width, y + height, x, y + height]
