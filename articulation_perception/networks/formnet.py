@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from articulation_perception.networks import pair_geometry
+from articulation_perception.networks.decoder import mlp
 from articulation_perception.networks.trunk import COARSE
 from articulation_perception.networks.weights import fill, read_weights
 from articulation_perception.pairs.contract import MODES, Detail, PairMotions, PartPoints
@@ -23,10 +24,6 @@ COLOR_DROPOUT, NO_COLOR_SHARE = 0.25, 0.35
 """Rendered colour is the input least like a real camera's, so training leans on geometry."""
 
 
-def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
-
-
 class _Attention(nn.Module):
     """A transformer layer along the last axis but one."""
 
@@ -34,7 +31,7 @@ class _Attention(nn.Module):
         super().__init__()
         self.qkv = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3 * WIDTH))
         self.mix = nn.Linear(WIDTH, WIDTH)
-        self.mlp = nn.Sequential(nn.LayerNorm(WIDTH), _mlp(WIDTH, 2 * WIDTH, WIDTH))
+        self.mlp = nn.Sequential(nn.LayerNorm(WIDTH), mlp(WIDTH, 2 * WIDTH, WIDTH))
 
     def forward(self, x: Tensor, key_bias: Tensor | None = None) -> Tensor:
         q, k, v = self.qkv(x).flatten(0, 1).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
@@ -60,7 +57,7 @@ class _Round(nn.Module):
         self.meet = nn.Linear(CONTACT, CONTACT)
         self.from_parts = nn.Linear(WIDTH, 2 * WIDTH, bias=False)
         self.to_pair = nn.Linear(2 * CONTACT, WIDTH)
-        self.both_ways = nn.Sequential(nn.LayerNorm(2 * WIDTH), _mlp(2 * WIDTH, WIDTH, WIDTH))
+        self.both_ways = nn.Sequential(nn.LayerNorm(2 * WIDTH), mlp(2 * WIDTH, WIDTH, WIDTH))
         self.among = _Attention()
         self.to_token = None if last else nn.Linear(CONTACT, WIDTH)
 
@@ -93,15 +90,15 @@ class FormNet(nn.Module):
         self.color = nn.Sequential(
             nn.LayerNorm(COARSE), nn.Dropout(COLOR_DROPOUT), nn.Linear(COARSE, COLOR)
         )
-        self.to_tokens = _mlp(pair_geometry.TOKEN_FEATURES + COLOR, WIDTH, WIDTH)
-        self.to_pairs = _mlp(pair_geometry.PAIR_FEATURES, WIDTH, WIDTH)
+        self.to_tokens = mlp(pair_geometry.TOKEN_FEATURES + COLOR, WIDTH, WIDTH)
+        self.to_pairs = mlp(pair_geometry.PAIR_FEATURES, WIDTH, WIDTH)
         self.rounds = nn.ModuleList(_Round(last=i == ROUNDS - 1) for i in range(ROUNDS))
         self.token_norm, self.pair_norm = nn.LayerNorm(WIDTH), nn.LayerNorm(WIDTH)
-        self.classify = _mlp(WIDTH, WIDTH, 1 + len(MODES))
-        self.with_mode = _mlp(WIDTH + len(MODES), 2 * WIDTH, WIDTH)
+        self.classify = mlp(WIDTH, WIDTH, 1 + len(MODES))
+        self.with_mode = mlp(WIDTH + len(MODES), 2 * WIDTH, WIDTH)
         self.token_vote = nn.Linear(WIDTH, WIDTH)
         self.vote = nn.Linear(WIDTH, 12)
-        self.details = _mlp(WIDTH, CONTACT, len(Detail))
+        self.details = mlp(WIDTH, CONTACT, len(Detail))
         for layer in (self.color[-1], self.vote, self.details[-1]):
             for parameter in layer.parameters():
                 nn.init.zeros_(parameter)
