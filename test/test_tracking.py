@@ -539,6 +539,14 @@ def test_consistency_notices_poses_that_differ_between_odd_and_even_frames():
     assert good["even_to_odd_center_cm"]["max"] < 1 < 3 < bad["even_to_odd_center_cm"]["max"]
 
 
+def test_consistency_counts_the_parts_that_open():
+    wall, consistency = Wall(cabinets(4)), Consistency("w")
+    for index, wall.fronts[2].position in enumerate([0, 0, 0, 0, 0, 0.02, 0.04, 0.06]):
+        assert consistency.figures()["reported_as_opening"] == (index > 5)
+        consistency.add(*wall.look(HOME), index, HOME)
+    assert consistency.figures()["seen_to_move"] == 1
+
+
 @pytest.mark.parametrize(("bound_deg", "left_deg"), [(10, 0), (1, 4)])
 def test_plumb_neighbours_right_a_tilted_part_unless_it_was_measured_well(bound_deg, left_deg):
     tilted = Front((0.0, 0), (0.3, 0.5), Opens.LEFT)
@@ -570,3 +578,17 @@ def test_a_drawer_that_is_measured_askew_is_drawn_into_the_front_of_its_neighbou
     robot = Robot(cabinets(4))
     robot.look(6, edit=askew)
     assert robot.of(robot.wall.fronts[-1])[1].axis[2] > math.cos(math.radians(1.5))
+
+
+@pytest.mark.parametrize("position", [0, 0.8])
+def test_a_flaps_hinge_is_levelled_however_far_it_stands_open(position):
+    def askew(found):
+        part, joint = found.parts[0], found.joints[0]
+        turn = cv2.Rodrigues(np.radians([0, 8.0, 8.0]))[0]
+        part = replace(part, box=replace(part.box, rotation=turn @ part.box.rotation))
+        joint = replace(joint, axis=turn @ joint.axis, axis_error_rad=0.2, position=position)
+        return replace(found, parts=(part, *found.parts[1:]), joints=(joint, *found.joints[1:]))
+
+    robot = Robot([flap := Front((0.5, 0.2), (0.4, 0.2), Opens.TOP, position), *cabinets(4)])
+    robot.look(6, edit=askew)
+    assert abs(robot.of(flap)[1].axis[0]) > math.cos(math.radians(1.5))

@@ -17,6 +17,8 @@ from articulation_perception.part import Box, Part
 from articulation_perception.tracking.tracker import Tracker
 
 SAME_PLANE_M, PARALLEL = 0.1, 0.8
+OPENING = {JointType.REVOLUTE: math.radians(3), JointType.PRISMATIC: 0.01}
+"""A still part whose position grows by this is reported as opening."""
 
 
 class Consistency:
@@ -26,6 +28,8 @@ class Consistency:
         self._all, *self._halves = (Tracker(fixed_frame) for _ in range(3))
         self._history: dict[int, list[Box]] = defaultdict(list)
         self._moved: set[int] = set()
+        self._first_positions: dict[int, float] = {}
+        self._opening: set[int] = set()
         self._times_s: list[float] = []
 
     def add(self, found: Graph, frame: Frame, time_ns: int, T_fixed_camera: Floats | None) -> None:
@@ -34,7 +38,10 @@ class Consistency:
         graph = self._all.update(found, frame, time_ns, T_fixed_camera)
         self._times_s.append(time.thread_time() - started_s)
         self._moved |= {joint.child for joint in graph.joints if joint.motion_seen}
-        for part in graph.parts:
+        for part, joint in zip(graph.parts, graph.joints, strict=True):
+            first = self._first_positions.setdefault(part.id, joint.position)
+            if joint.position - first > OPENING[joint.type]:
+                self._opening.add(part.id)
             if part.last_seen_ns == time_ns:
                 self._history[part.id].append(part.box)
 
@@ -54,6 +61,7 @@ class Consistency:
                 if number not in self._moved
             ),
             "seen_to_move": len(self._moved),
+            "reported_as_opening": len(self._opening),
             "median_ms": round(1000 * float(np.median(self._times_s or 0)), 2),
             "parts_in_even_odd_both": [len(even), len(odd), len(gaps)],
             "with_another_joint": sum("axis_deg" not in gap for gap in gaps),

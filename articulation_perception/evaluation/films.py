@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from articulation_perception.arrays import Floats
+from articulation_perception.evaluation.consistency import OPENING
 from articulation_perception.frame import Frame
 from articulation_perception.geometry.vectors import distance_to_line, lines_angle_rad
 from articulation_perception.graph import Graph
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from articulation_perception.scenes.sequences import Film
 
 LAG_S, JUMP_M = 0.03, 0.05
-OPENING = {JointType.REVOLUTE: math.radians(3), JointType.PRISMATIC: 0.01}
-"""A still part whose position grows by this is reported as opening."""
 FOLLOWED = {"door": OPENING[JointType.REVOLUTE], "drawer": OPENING[JointType.PRISMATIC]}
 SAME_JOINT_RAD, SAME_JOINT_M = math.radians(15), 0.1
 

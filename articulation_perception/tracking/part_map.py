@@ -22,6 +22,7 @@ from articulation_perception.tracking.viewpoint import Viewpoint
 from articulation_perception.tracking.views import Views
 
 MAX_PARTS = 1000
+FIRST_POSE_SIGMA_M = 0.004
 MIN_SIGHTINGS = 3
 SHOW_EVIDENCE, MAX_EVIDENCE = 1.6, 6.0
 TRIAL_FRAMES = 60
@@ -37,6 +38,7 @@ class PartMap:
         self._urgent: list[int] = []
         """The rows that this frame has changed by more than a view."""
         self._shift_m: Floats = np.zeros(3)
+        self._pose_sigma_m = FIRST_POSE_SIGMA_M
         self._parts: dict[int, Part] = {}
         self._joints: dict[int, Joint] = {}
         self._bodies: dict[int, Body] = {}
@@ -75,7 +77,8 @@ class PartMap:
         self._shift_m = found.shift_m
         row_of = np.full(len(views), -1)
         row_of[found.seen] = found.known
-        setting = watching.setting_of(self.tracks, found, viewpoint)
+        setting = watching.setting_of(self.tracks, found, viewpoint, self._pose_sigma_m)
+        self._pose_sigma_m = setting.pose_sigma_m
         unseen, displaced = self._miss(found, viewpoint)
         followed = watching.match_moved(self.tracks, displaced, row_of, views, setting)
         self._urgent = watching.follow_missed(self.tracks, row_of, views, setting)

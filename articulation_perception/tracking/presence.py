@@ -24,7 +24,7 @@ def mistaken_for(known: Faces, seen: Faces, viewpoint: Viewpoint) -> Array:
     The detector has found that part, and measured it on something else.
     """
     if not (covers := _hit(known, seen, viewpoint.eye_m)).any():
-        return covers.any(0)
+        return np.zeros(len(seen), bool)
     covers &= _hit(seen, known, viewpoint.eye_m).T
     heights_m = viewpoint.heights_m(known, known.points_m(_POINTS))
     in_place = (np.abs(heights_m) < IN_PLACE_M / 2).sum(1) >= MIN_POINTS_IN_PLACE
@@ -39,7 +39,8 @@ def _hit(faces: Faces, others: Faces, eye_m: Floats) -> Array:
         (others.center_m - eye_m) @ faces.rotation,
     )
     crossing_m = start_m[..., :2] * steps_m[..., 2:] - steps_m[..., :2] * start_m[..., 2:]
-    return (np.abs(crossing_m) < faces.half_m[:, None] * np.abs(steps_m[..., 2:])).all(2)
+    within = np.abs(crossing_m) < faces.half_m[:, None] * np.abs(steps_m[..., 2:])
+    return within[..., 0] & within[..., 1]
 
 
 def look_for(faces: Faces, viewpoint: Viewpoint) -> tuple[Floats, Array]:

@@ -1,10 +1,12 @@
 """Adds a frame's views to their tracks, after checking those that seem to have moved."""
 
+import math
+
 import numpy as np
 
 from articulation_perception.arrays import Array
 from articulation_perception.geometry.vectors import length
-from articulation_perception.tracking import motion
+from articulation_perception.tracking import motion, noticing
 from articulation_perception.tracking.anchor import take_anchor
 from articulation_perception.tracking.association import (
     Matches,
@@ -28,18 +30,24 @@ POSE_SLACK_M, SUPPORTED_SLACK_M = 0.05, 0.012
 BETTER_VIEW, ANCHOR_AGEING = 0.7, 1.002
 """A still part gets a new anchor from a much better view, or in time, as clutter comes and goes."""
 SAME_EDGE_M = 0.1
-JITTER_GAIN = 0.25
+POSE_GAIN, MIN_POSE_SUPPORT = 0.1, 1.5
 
 _FIRST = np.zeros(1, int)
 """Unlike a slice, it gives a copy."""
 
 
-def setting_of(tracks: Tracks, found: Matches, viewpoint: Viewpoint) -> motion.Setting:
+def setting_of(
+    tracks: Tracks, found: Matches, viewpoint: Viewpoint, pose_sigma_m: float
+) -> motion.Setting:
+    """`pose_sigma_m` is that of the last setting."""
     # One face alone may have moved by itself.
     supported = found.support >= MIN_SUPPORT
     slack_m = SUPPORTED_SLACK_M if supported else POSE_SLACK_M
     vacated = tracks.closed[tracks.motions.travel != 0]
-    return motion.Setting(viewpoint, found.shift_m * supported, slack_m, vacated)
+    if found.support >= MIN_POSE_SUPPORT:
+        off_m = min(math.hypot(*found.shift_m), POSE_SLACK_M)
+        pose_sigma_m = math.sqrt(pose_sigma_m**2 + POSE_GAIN * (off_m**2 / 3 - pose_sigma_m**2))
+    return motion.Setting(viewpoint, found.shift_m * supported, slack_m, pose_sigma_m, vacated)
 
 
 def match_moved(
@@ -84,8 +92,8 @@ def add_views(tracks: Tracks, views: Views, setting: motion.Setting, followed: A
     """Row by row. Those that were `followed` have been checked already."""
     motions, spread = tracks.motions, tracks.spread
     gap = gap_between(tracks.faces, views.faces)
-    departures = motion.departures(tracks, gap, setting)
-    suspicion = motion.suspicion(tracks, views, departures)
+    departures = noticing.departures(tracks, gap, setting.shift_m)
+    suspicion = noticing.suspicion(tracks, views, departures)
     suspicion *= (tracks.presence.id > 0) & ~followed
     most = MAX_CHECKS + min(MAX_CHECKS, int(np.count_nonzero(motions.watch)))
     checked = [i for i in np.argsort(-suspicion)[:most].tolist() if suspicion[i] > 1]
@@ -94,16 +102,14 @@ def add_views(tracks: Tracks, views: Views, setting: motion.Setting, followed: A
         mismeasured[i] = motion.follow(tracks.row(i), views.row(i), setting) is Outcome.MISMEASURED
     if checked := checked + np.flatnonzero(followed).tolist():
         gap = gap_between(tracks.faces, views.faces)
-        departures = motion.departures(tracks, gap, setting)
+        departures = noticing.departures(tracks, gap, setting.shift_m)
         motions.unchecked[checked] = -departures[checked] * ~mismeasured[checked, None]
-    motions.jitter += JITTER_GAIN * (
-        np.minimum(departures**2, 9 * motions.jitter + 1e-6) - motions.jitter
-    )
+    noticing.note_jitter(motions, departures)
 
     # A part that has moved in a way not yet believed must not drag its face along.
     held = motions.unexplained | mismeasured
     before = tracks[held] if held.any() else None
-    fuse(tracks, views, gap)
+    fuse(tracks, views, gap, setting.shift_m, setting.pose_sigma_m)
     remeasure(views, tracks.looks.stood_open | (motions.travel != 0))
     add_looks(tracks, views, gap)
     if before:
