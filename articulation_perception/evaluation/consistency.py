@@ -40,7 +40,7 @@ class Consistency:
         self._moved |= {joint.child for joint in graph.joints if joint.motion_seen}
         for part, joint in zip(graph.parts, graph.joints, strict=True):
             first = self._first_positions.setdefault(part.id, joint.position)
-            if joint.position - first > OPENING[joint.type]:
+            if not first and joint.position > OPENING[joint.type]:
                 self._opening.add(part.id)
             if part.last_seen_ns == time_ns:
                 self._history[part.id].append(part.box)

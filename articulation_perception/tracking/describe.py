@@ -81,7 +81,8 @@ def parts_of(tracks: Tracks, opens: Opening) -> Iterator[Part]:
     )
 
 
-def joints_of(tracks: Tracks, opens: Opening) -> Iterator[Joint]:
+def joints_of(tracks: Tracks, opens: Opening, assumed_rad: Floats) -> Iterator[Joint]:
+    """`assumed_rad` is how far each axis was turned on an assumption."""
     faces, looks, motions = tracks.faces, tracks.looks, tracks.motions
     kind, seen, rows = opens.kind, motions.seen, np.arange(len(faces))
     hinged = HINGED[kind]
@@ -95,6 +96,7 @@ def joints_of(tracks: Tracks, opens: Opening) -> Iterator[Joint]:
 
     cut = hinged & (faces.sight[rows, kind % 4] == Sight.CUT.value)
     axis_error_rad, origin_error_m = _errors(tracks, kind, cut)
+    axis_error_rad = np.maximum(axis_error_rad, assumed_rad)
     doubts = (
         cut & ~seen,
         (side_chance < rules.MIN_SIDE_PROBABILITY) | ~sign_known & (looks.room_door <= 0.5),

@@ -225,10 +225,10 @@ class PartMap:
         if not len(rows):
             return
         tracks = self.tracks[rows]
-        tracks.faces.rotation = plumbed(self.tracks, rows)
+        tracks.faces.rotation, assumed_rad = plumbed(self.tracks, rows)
         opens, ids = opening(tracks), tracks.presence.id.tolist()
         self._parts.update(zip(ids, describe.parts_of(tracks, opens), strict=True))
-        self._joints.update(zip(ids, describe.joints_of(tracks, opens), strict=True))
+        self._joints.update(zip(ids, describe.joints_of(tracks, opens, assumed_rad), strict=True))
         self.tracks.closed[rows] = describe.closed_faces(tracks, opens)
         self._describe_bodies(tracks.presence.body)
 
