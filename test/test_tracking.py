@@ -213,6 +213,18 @@ def test_a_part_under_way_is_followed_by_depth_while_the_detector_misses_it(open
         assert joint.position == pytest.approx(front.position, abs=step / 2)
 
 
+@pytest.mark.parametrize("looks", [Opens.BOTTOM, Opens.LEFT, Opens.OUT])
+def test_one_sighting_and_depth_settle_the_joint_of_a_flap_that_the_detector_then_loses(looks):
+    robot = Robot([front := door(Opens.BOTTOM, looks)])
+    robot.look(5)
+    for steps in range(1, 6):
+        front.position, front.detected = 0.14 * steps, steps == 1
+        (joint,) = robot.look().joints
+    assert (joint.motion_seen, joint.actionable) == (True, True)
+    assert joint.axis[0] > 0.99
+    assert joint.position == pytest.approx(front.position, abs=0.03)
+
+
 def test_the_first_degrees_are_measured_on_depth_however_rough_the_detection():
     robot, rough = Robot([front := door()]), edited(axis_error_rad=math.radians(8))
     robot.look(8, edit=rough)
@@ -285,6 +297,16 @@ def test_a_settled_part_is_stamped_at_once_and_its_motion_does_not_wait():
         assert index < 2 or stamps == {robot.time_ns}
     for front.position in (0.02, 0.04, 0.06):
         assert robot.look().joints[0].position == pytest.approx(front.position, abs=0.005)
+
+
+def test_a_door_that_was_seen_to_open_keeps_its_direction_whatever_later_views_say():
+    robot = Robot([front := door()])
+    robot.look(3, edit=edited(swing_known=False))
+    for front.position in (0.1, 0.2, 0.3):
+        (before,) = robot.look(edit=edited(swing_known=False)).joints
+    (after,) = robot.look(8, edit=edited(axis=-robot.found.joints[0].axis)).joints
+    assert after.axis @ before.axis > 0.99
+    assert after.position > 0.25
 
 
 def test_a_door_that_opens_away_turns_its_axis_round():

@@ -190,6 +190,11 @@ class Survey:
         variance = covariance[0, 0] + hinged * joint.axis**2 @ found.covariance.diagonal()[3:]
         return Gauged(travel, variance**0.5, near.sum() / np.isfinite(miss_m).sum())
 
+    def tells_joints_apart(self, rest: Faces, joint: LocalJoint, travel: float) -> bool:
+        """Whether the face is so far out that most of it cannot fit both a turn and a slide."""
+        moved = joint.moved(rest, np.array([travel]))
+        return bool(length(moved.center_m - rest.center_m)[0] > 6 * self._sigma_m)
+
     def face_remains(self, stood: Faces, seen: Faces) -> bool:
         """Whether depth shows a good piece of the face where it stood, clear of the plane seen."""
         placed_m = stood.center_m + self._face_m @ stood.rotation[0].T

@@ -70,7 +70,9 @@ def opening(tracks: Tracks) -> Opening:
     looked = looks.kind_logits.argmax(1)
     kind = np.where(motions.seen, motions.kind, looked)
     hinged = HINGED[kind]
-    sign = np.where((kind == looked) & ((looks.lean * AXES[kind]).sum(1) < 0), -1.0, 1.0)
+    # A closed part can only open, so its motion says which way that is, whatever later views say.
+    by_looks = (kind == looked) & (looks.stood_open | ~motions.seen)
+    sign = np.where(by_looks & (dot(looks.lean, AXES[kind]) < 0), -1.0, 1.0)
     start = np.where(hinged, looks.start[:, 1], looks.start[:, 0]) * looks.stood_open
     if not motions.axis.any():
         return Opening(kind, sign, start)

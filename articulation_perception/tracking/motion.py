@@ -97,18 +97,29 @@ def follow(track: Tracks, view: Views, setting: Setting) -> Outcome:
 
 
 def follow_undetected(track: Tracks, setting: Setting) -> None:
-    """Moves on a part that is under way, if depth shows it a step further along its joint."""
+    """Moves on a part that is under way, if depth shows it a step further along its joint.
+
+    Far enough out, that proves the joint as a second sighting would.
+    """
     motions, kind = track.motions, track.motions.kind[0]
     rest, _, survey, found = _surveyed(track, setting)
     motions.watch[0] -= 1
     joint = LocalJoint(kind, motions.axis[0], motions.beyond_edge_m[0] * motions.seen[0])
-    gauged = survey.gauge(found, joint, motions.travel[0] + MAX_UNPROVEN_STEP[kind] * _STEPS)
+    last = motions.suspected_travel[0] if motions.unexplained[0] else motions.travel[0]
+    gauged = survey.gauge(found, joint, last + MAX_UNPROVEN_STEP[kind] * _STEPS)
     if not (found.body_seen and gauged and gauged.share > MIN_GAUGED_SHARE):
         return
-    step = abs(gauged.travel - motions.travel[0])
-    if step > max(MIN_TRAVEL[kind], MIN_SIGMAS[kind] * gauged.sigma):
-        motions.watch[0] = WATCH_SIGHTINGS
-        _move(track, rest, gauged.travel, gauged.sigma)
+    travel, sigma, _ = gauged
+    if abs(travel - last) < max(MIN_TRAVEL[kind], MIN_SIGMAS[kind] * sigma):
+        return
+    motions.watch[0] = WATCH_SIGHTINGS
+    far = abs(travel) > max(PROOF_TRAVEL[kind], PROOF_SIGMAS * sigma)
+    if far and not motions.seen[0] and survey.tells_joints_apart(rest, joint, travel):
+        motions.seen[0], motions.extremes[0] = True, 0.0
+    if motions.unexplained[0] and not motions.seen[0]:
+        motions.suspected_travel[0] = travel
+    else:
+        _move(track, rest, travel, sigma)
 
 
 def _surveyed(track: Tracks, setting: Setting) -> tuple[Faces, Gap, Survey, Found]:

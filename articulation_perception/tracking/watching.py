@@ -78,7 +78,9 @@ def follow_missed(
     motions = tracks.motions
     if not motions.watch.any():
         return []
-    missed = (motions.watch > 0) & (motions.travel != 0) & (motions.kind <= OUT)
+    missed = (
+        (motions.watch > 0) & ((motions.travel != 0) | motions.unexplained) & (motions.kind <= OUT)
+    )
     missed[row_of[row_of >= 0]] = False
     rows: list[int] = np.flatnonzero(missed & tracks.presence.shown)[:MAX_CHECKS].tolist()
     for row in rows:
