@@ -54,7 +54,7 @@ def add_looks(tracks: Tracks, views: Views, gap: Gap) -> None:
     looks.from_behind = gap.from_behind
     gain = gains(looks.reach_weight, np.where(views.reach_seen, 1.0, 1e-3))
     looks.reach_m += gain * (views.reach_m - looks.reach_m)
-    gain = gains(looks.precision, quality / (views.edge_sigma_m * views.turn_sigma_rad))
+    gain = gains(looks.precision, quality / (views.edge_sigma_m * views.turn_sigma_rad + 1e-9))
     looks.implausible += gain * (views.imprecise - looks.implausible)
     _add_kind(tracks, views, hinged, quality)
     _add_position(tracks, views, hinged, quality)
