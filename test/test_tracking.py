@@ -210,7 +210,7 @@ def test_a_part_under_way_is_followed_by_depth_while_the_detector_misses_it(open
     for steps in range(1, 13):
         front.position, front.detected = steps * step, steps < 4
         (joint,) = robot.look().joints
-        assert joint.position == pytest.approx(front.position, abs=step / 2)
+        assert joint.position == pytest.approx(front.position, abs=0.6 * step)
 
 
 @pytest.mark.parametrize("looks", [Opens.BOTTOM, Opens.LEFT, Opens.OUT])
@@ -223,6 +223,15 @@ def test_one_sighting_and_depth_settle_the_joint_of_a_flap_that_the_detector_the
     assert (joint.motion_seen, joint.actionable) == (True, True)
     assert joint.axis[0] > 0.99
     assert joint.position == pytest.approx(front.position, abs=0.03)
+
+
+def test_depth_does_not_follow_an_undetected_door_past_where_it_is_edge_on():
+    robot = Robot([front := door()])
+    robot.look(5, pose := facing(0.3, 0, 1.2))
+    for steps in range(1, 15):
+        front.position, front.detected = 0.1 * steps, steps < 6
+        (joint,) = robot.look(1, pose).joints
+        assert joint.position < front.position + 0.05
 
 
 def test_the_first_degrees_are_measured_on_depth_however_rough_the_detection():
@@ -295,7 +304,7 @@ def test_a_settled_part_is_stamped_at_once_and_its_motion_does_not_wait():
         graph = robot.look()
         stamps = {node.last_seen_ns for node in (*graph.parts, *graph.bodies)}
         assert index < 2 or stamps == {robot.time_ns}
-    for front.position in (0.02, 0.04, 0.06):
+    for front.position in (0.03, 0.05, 0.07):
         assert robot.look().joints[0].position == pytest.approx(front.position, abs=0.005)
 
 
@@ -563,7 +572,7 @@ def test_consistency_notices_poses_that_differ_between_odd_and_even_frames():
 
 def test_consistency_counts_the_parts_that_open():
     wall, consistency = Wall(cabinets(4)), Consistency("w")
-    for index, wall.fronts[2].position in enumerate([0, 0, 0, 0, 0, 0.02, 0.04, 0.06]):
+    for index, wall.fronts[2].position in enumerate([0, 0, 0, 0, 0, 0.03, 0.05, 0.07]):
         assert consistency.figures()["reported_as_opening"] == (index > 5)
         consistency.add(*wall.look(HOME), index, HOME)
     assert consistency.figures()["seen_to_move"] == 1

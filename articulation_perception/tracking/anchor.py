@@ -237,12 +237,18 @@ class Survey:
         """How far depth is from each point's plane, and how well that fits, up to its weight."""
         placed_m = center_m + self._body_m @ rotation.T
         apart_m = (self._viewpoint.surface_m(placed_m) - placed_m) @ rotation
-        miss_m = dot(apart_m, self._normals)
-        near = (np.abs(miss_m) < reach_m) & (length(apart_m) < 4 * reach_m)
-        return miss_m, np.where(near, (1 - (miss_m / reach_m) ** 2) ** 2, 0.0) * self._weights
+        miss_m, fit = _fit_of(apart_m, self._normals, reach_m)
+        return miss_m, fit * self._weights
 
     def _face_misses(self, faces: Faces, reach_m: float) -> tuple[Floats, Floats]:
         """The same for the face's points, with a row for each place where it may be."""
         placed_m = faces.center_m[:, None] + self._face_m @ faces.rotation.swapaxes(1, 2)
-        miss_m = dot(self._viewpoint.surface_m(placed_m) - placed_m, faces.normal[:, None])
-        return miss_m, np.where(np.abs(miss_m) < reach_m, (1 - (miss_m / reach_m) ** 2) ** 2, 0.0)
+        apart_m = self._viewpoint.surface_m(placed_m) - placed_m
+        return _fit_of(apart_m, faces.normal[:, None], reach_m)
+
+
+def _fit_of(apart_m: Floats, normals: Floats, reach_m: float) -> tuple[Floats, Floats]:
+    miss_m = dot(apart_m, normals)
+    # Seen edge-on, a plane would fit whatever lies behind it.
+    near = (np.abs(miss_m) < reach_m) & (length(apart_m) < 4 * reach_m)
+    return miss_m, np.where(near, (1 - (miss_m / reach_m) ** 2) ** 2, 0.0)

@@ -110,7 +110,7 @@ def follow_undetected(track: Tracks, setting: Setting) -> None:
     if not (found.body_seen and gauged and gauged.share > MIN_GAUGED_SHARE):
         return
     travel, sigma, _ = gauged
-    if abs(travel - last) < max(MIN_TRAVEL[kind], MIN_SIGMAS[kind] * sigma):
+    if abs(travel - last) < max(MIN_TRAVEL[kind], MIN_SIGMAS[kind] * sigma * ~motions.seen[0]):
         return
     motions.watch[0] = WATCH_SIGHTINGS
     far = abs(travel) > max(PROOF_TRAVEL[kind], PROOF_SIGMAS * sigma)

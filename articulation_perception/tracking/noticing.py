@@ -11,7 +11,7 @@ NOTICED = np.array([0.02, 0.02, 0.008, 0.03, 0.03])
 """The least shift and tilt that is worth a check."""
 NOTICED_SIGMAS = np.array([3, 3, 1.5, 2, 2])
 NOTICED_JITTERS = 3.0
-MIN_LIFT_M = 0.004
+MIN_LIFT_M, PLAIN_TILT_RAD = 0.004, 0.05
 JITTER_GAIN = 0.25
 
 
@@ -30,8 +30,8 @@ def suspicion(tracks: Tracks, views: Views, departure: Floats) -> Floats:
     jitter = np.sqrt(motions.jitter)
     usual = np.minimum(NOTICED_SIGMAS * sigma, NOTICED_JITTERS * jitter)
     change = np.abs(departure + motions.unchecked)
-    # A face that turns about an edge also lifts its centre.
-    change[:, 3:] *= change[:, 2:3] > MIN_LIFT_M
+    # A face that turns about an edge also lifts its centre, which noise in its tilt does not.
+    change[:, 3:] *= (change[:, 2:3] > MIN_LIFT_M) | (change[:, 3:] > PLAIN_TILT_RAD)
     change /= np.maximum(NOTICED, usual)
     return change.max(1) + 100 * (tracks.motions.watch > 0)
 
