@@ -234,6 +234,18 @@ def test_depth_does_not_follow_an_undetected_door_past_where_it_is_edge_on():
         assert joint.position < front.position + 0.05
 
 
+def test_a_door_under_way_is_not_taken_for_its_closed_twin_across_the_hinge():
+    twin = Front((-0.2, 0), (0.45, 0.5), Opens.RIGHT, detected=False)
+    robot = Robot([front := door(), twin])
+    robot.look(5)
+    for front.position in 0.1 * np.arange(1, 9):
+        (before,) = robot.look().joints
+    front.position, front.detected, twin.detected = 1.45, False, True
+    for _ in range(4):
+        assert max(joint.position for joint in robot.look().joints) < 1.6
+    assert robot.of(twin)[0].id != before.child
+
+
 def test_the_first_degrees_are_measured_on_depth_however_rough_the_detection():
     robot, rough = Robot([front := door()]), edited(axis_error_rad=math.radians(8))
     robot.look(8, edit=rough)

@@ -25,8 +25,8 @@ from articulation_perception.tracking.views import Views
 SAMPLE_EVERY = np.where(HINGED, np.radians(8), 0.04)
 MAX_MISFIT = 24.0
 """A sum of squared errors, each over its variance."""
-MAX_JUMP_RAD = np.radians(150)
-"""From one sighting to the next."""
+HALF_TURN_RAD, MAX_JUMP_RAD = np.radians(150), np.radians(45)
+"""A door must be seen on its way to a half turn: at most so far before it."""
 
 _EACH = np.zeros(len(KINDS), int)
 
@@ -77,7 +77,9 @@ def fit_kinds(track: Tracks, view: Views, stood: Faces, covariance: Floats) -> F
     misfit += gap.height_m**2 / (height_variance + (0.03 * ~HINGED * travel) ** 2)
     misfit += beyond_m**2 / pin_variance
     # A door's twin across its hinge looks just like that door after a half turn.
-    misfit += MAX_MISFIT * HINGED * (np.abs(travel - track.motions.travel[0]) > MAX_JUMP_RAD)
+    jump_rad = np.abs(travel - track.motions.travel[0])
+    twin = (np.maximum(np.abs(travel), jump_rad) > HALF_TURN_RAD) & (jump_rad > MAX_JUMP_RAD)
+    misfit += MAX_MISFIT * (HINGED & twin)
     turn_variance = (1.5 * turn_sigma_rad) ** 2 + covariance.diagonal()[3:] + 0.01**2
     misfit += (gap.turn_rad**2 / turn_variance).sum(1)
 

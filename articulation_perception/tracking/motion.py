@@ -63,6 +63,9 @@ def follow(track: Tracks, view: Views, setting: Setting) -> Outcome:
     looked = track.looks.kind_logits[0].argmax()
     cost = fits.misfit - np.log(np.maximum(kind_probabilities(track)[0], 0.05))
     best, second = np.argsort(cost)[:2]
+    # One ambiguous view does not take back the motion that is being followed.
+    if motions.travel[0] and second == motions.kind[0] and cost[second] - cost[best] < CLEAR_MARGIN:
+        best, second = second, best
     moved = _has_moved(best, fits, found, survey, motions)
     again = motions.suspected_kind[0] == best
     motions.suspected_kind[0] = best if moved else -1
@@ -87,7 +90,10 @@ def follow(track: Tracks, view: Views, setting: Setting) -> Outcome:
     kind = motions.kind[0]
     change, body_sigma = abs(fits.travel[kind] - motions.travel[0]), fits.body_sigma[kind]
     told_apart = body_sigma < MIN_TRAVEL[kind] or motions.watch[0] or change > 2 * fits.sigma[kind]
-    if fits.misfit[kind] > MAX_MISFIT or not told_apart:
+    if fits.misfit[kind] > MAX_MISFIT:
+        # Until another joint is proven instead, a face that only that one reaches is another's.
+        return Outcome.MISMEASURED if moved else Outcome.STILL
+    if not told_apart:
         return outcome
     if change > MIN_TRAVEL[kind]:
         motions.watch[0] = WATCH_SIGHTINGS
