@@ -246,6 +246,17 @@ def test_a_door_under_way_is_not_taken_for_its_closed_twin_across_the_hinge():
     assert robot.of(twin)[0].id != before.child
 
 
+def test_a_hinge_against_the_looks_is_doubted_until_the_door_is_seen_to_go_on():
+    robot = Robot([front := door(Opens.LEFT, looks=Opens.RIGHT)])
+    robot.look(5)
+    front.position = 0.5
+    (joint,) = robot.look(4).joints
+    assert (joint.motion_seen, joint.actionable) == (False, False)
+    front.position = 0.6
+    (joint,) = robot.look().joints
+    assert (joint.motion_seen, joint.actionable) == (True, True)
+
+
 def test_the_first_degrees_are_measured_on_depth_however_rough_the_detection():
     robot, rough = Robot([front := door()]), edited(axis_error_rad=math.radians(8))
     robot.look(8, edit=rough)

@@ -66,7 +66,8 @@ def follow(track: Tracks, view: Views, setting: Setting) -> Outcome:
     # One ambiguous view does not take back the motion that is being followed.
     if motions.travel[0] and second == motions.kind[0] and cost[second] - cost[best] < CLEAR_MARGIN:
         best, second = second, best
-    moved = _has_moved(best, fits, found, survey, motions)
+    gauged = _gauge(fits, best, survey, found)
+    moved = _has_moved(best, fits, found, survey, motions, gauged)
     again = motions.suspected_kind[0] == best
     motions.suspected_kind[0] = best if moved else -1
     motions.watch[0] = max(motions.watch[0] - 1, moved and not motions.seen[0])
@@ -83,7 +84,7 @@ def follow(track: Tracks, view: Views, setting: Setting) -> Outcome:
     if not motions.seen[0]:
         # Until it is proven, only the motion that its looks promise is followed.
         small = abs(fits.travel[best] - motions.travel[0]) < MAX_UNPROVEN_STEP[best]
-        believed = moved and best == looked and small
+        believed = moved and best == looked and small and (gauged or best > OUT)
         motions.kind[0], motions.axis[0] = best, AXES[best]
         _move(track, rest, fits.travel[best] * believed, fits.sigma[best] * believed)
         return outcome
@@ -155,14 +156,16 @@ def _proves(track: Tracks, fits: Fits, kind: int, looked: int) -> bool:
     """Whether a motion that was seen twice settles a joint that was not yet settled so."""
     motions, travel, sigma = track.motions, fits.travel[kind], fits.sigma[kind]
     news = not motions.seen[0] or motions.kind[0] != kind
-    # A board held before a door looks like a drawer, but is not seen on its way there.
+    # An arm before a door can look like a drawer, or with the door's other half like a door ajar.
+    # But it is not seen on its way there.
     under_way = abs(travel - motions.suspected_travel[0]) > max(MIN_TRAVEL[kind], 2 * sigma)
-    credible = under_way or kind == looked or (HINGED[kind] and HINGED[looked])
+    credible = under_way or kind == looked
     return bool(news and credible and abs(travel) > max(PROOF_TRAVEL[kind], PROOF_SIGMAS * sigma))
 
 
-def _has_moved(kind: int, fits: Fits, found: Found, survey: Survey, motions: Motions) -> bool:
-    gauged = _gauge(fits, kind, survey, found)
+def _has_moved(
+    kind: int, fits: Fits, found: Found, survey: Survey, motions: Motions, gauged: bool
+) -> bool:
     # Where every joint fits a detection as well as this one, none has moved.
     most = MAX_MISFIT if gauged else min(MAX_MISFIT, np.median(fits.misfit) - SLIGHT_MARGIN)
     far = abs(fits.travel[kind]) > max(MIN_TRAVEL[kind], MIN_SIGMAS[kind] * fits.sigma[kind])
