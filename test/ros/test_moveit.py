@@ -6,6 +6,7 @@ import copy
 import signal
 import sys
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ pytest.importorskip("moveit_msgs")
 tf2_ros = pytest.importorskip("tf2_ros")
 
 from articulation_perception.msg import KinematicGraph
+from builtin_interfaces.msg import Time
 from furniture import BODY, DOOR, DOOR_GRIP_M, DRAWER, cupboard_graph
 from move_group import FINGER, FRAME, GROUP, LINK, MoveGroup, matrix
 from moveit_msgs.msg import AttachedCollisionObject, CollisionObject
@@ -109,6 +111,16 @@ def test_the_example_plans_only_and_restores_the_scene(robot):
     assert "pull part 1" in robot.rig.log and "nothing was moved" in robot.rig.log
     assert robot.moveit.allowed == before and robot.moveit.objects.keys() == NAMES
     assert not robot.moveit.events
+
+
+def test_the_example_waits_for_a_picture_that_its_tf_reaches_back_to(robot):
+    fresh, robot.header = robot.header, Header(frame_id="camera", stamp=Time(sec=99))
+    robot.open_part(timeout_s=600.0)
+    robot.until(lambda: robot.rig.node.count_subscribers("camera/graph"))
+    rounds = count()
+    robot.until(lambda: next(rounds) > 40)
+    robot.header = fresh
+    assert robot.status() == 0
 
 
 def test_a_door_that_would_hit_something_is_not_opened(robot):

@@ -19,7 +19,7 @@ from rclpy.task import Future
 from std_msgs.msg import Header, String
 
 from articulation_perception.arrays import Floats
-from articulation_perception.errors import ArticulationError
+from articulation_perception.errors import ArticulationError, InputError
 from articulation_perception.msg import KinematicGraph
 from articulation_perception.ros.transforms import Transforms
 from articulation_perception.streams.settings import Checked, setting
@@ -139,6 +139,19 @@ class Client:
         if header.frame_id == target:
             return np.eye(4)
         return self._transforms.look_up(target, header.frame_id, header.stamp)
+
+    def wait_for_tf(self, target: str) -> None:
+        """The first graphs may be of pictures from before this program began to hear TF."""
+
+        def is_placed() -> bool:
+            try:
+                self.look_up(target, self.graph().header)
+            except InputError:
+                return False
+            return True
+
+        source = self.graph().header.frame_id
+        self.wait(is_placed, f"TF from {source!r} to {target!r} at a graph's stamp")
 
     def _keep(self, graph: KinematicGraph) -> None:
         if graph.segmented == self._settings.segmented:

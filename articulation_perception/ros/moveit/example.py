@@ -51,10 +51,12 @@ def main(stop: Event) -> None:
             raise InputError("name the arm and its tool: --ros-args -p group:=... -p link:=...")
         if settings.execute and settings.part < 0:
             raise InputError("to execute, name the part: -p part:=...")
+        frame = client.planning_frame()
+        client.wait_for_tf(frame)
         part_id, plan = _ask_for_plan(client, settings)
         latched = ", which may be latched" if plan.may_be_latched else ""
         print(f"{plan.effort} part {part_id}{latched}", flush=True)
-        reach, approach, move = _paths(client, settings, part_id, plan)
+        reach, approach, move = _paths(client, settings, frame, part_id, plan)
         if not settings.execute:
             print("planned; nothing was moved")
             return
@@ -88,9 +90,8 @@ def _ask_for_plan(client: Client, settings: ExampleSettings) -> tuple[int, PlanO
 
 
 def _paths(
-    client: Client, settings: ExampleSettings, part_id: int, plan: PlanOpening.Response
+    client: Client, settings: ExampleSettings, frame: str, part_id: int, plan: PlanOpening.Response
 ) -> tuple[RobotTrajectory, ...]:
-    frame = client.planning_frame()
     T_planning_plan = client.look_up(frame, plan.header)
 
     def in_planning_frame(pose: Pose) -> Floats:
