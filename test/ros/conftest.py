@@ -17,6 +17,12 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 _numbers = count()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makemodule(module_path, parent):
+    """Under the hook of ROS's launch_testing, one module that skips itself would skip them all."""
+    return pytest.Module.from_parent(parent, path=module_path)
+
+
 @pytest.fixture(scope="session")
 def ros(tmp_path_factory):
     keep_to_this_machine()
