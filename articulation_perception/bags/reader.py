@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 from rosbags import rosbag1
 from rosbags.rosbag2.storage_mcap import McapReader, zstd
 from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
 
 from articulation_perception.bags import salvage
 from articulation_perception.bags.layout import storage_files
 from articulation_perception.bags.salvage import Record
 from articulation_perception.errors import InputError
 from articulation_perception.io.files import naming
+from articulation_perception.streams import cdr
 
 TF_KIND = "tf2_msgs/msg/TFMessage"
 
@@ -27,8 +26,6 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 # What `mcap convert` makes of a ROS 1 bag: a header record whose profile is "ros1".
 _ROS1_MCAP = re.compile(salvage.MCAP_MAGIC + rb"\x01.{8}\x04\0\0\0ros1", re.DOTALL)
 _START_BYTES = 32
-# The types that are read have one layout in every distribution, so a bag's own are not needed.
-_TYPES = get_typestore(Stores.ROS2_JAZZY)
 
 
 class _Format(NamedTuple):
@@ -87,11 +84,11 @@ class Bag:
         kind = _modern(record.kind)
         try:
             if self._files[0].is_ros1:
-                data = _TYPES.ros1_to_cdr(data, kind)
+                data = cdr.TYPES.ros1_to_cdr(data, kind)
             elif data.startswith(_ZSTD_MAGIC):
                 data = zstd.decompress(data)
-            return _TYPES.deserialize_cdr(memoryview(data), kind)
-        except (SerdeError, zstd.ZstdError, IndexError, AssertionError) as error:
+            return cdr.decode(data, kind)
+        except (*cdr.ERRORS, zstd.ZstdError) as error:
             raise InputError(f"{record.topic}: unreadable message") from error
 
     def first_messages(self, topics: Collection[str]) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from typing import Any, Final
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from articulation_perception.arrays import Array
-from articulation_perception.bags.stand_ins import StandIns
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
 from articulation_perception.graph import Graph
@@ -17,6 +16,8 @@ from articulation_perception.io.files import staged
 from articulation_perception.io.takes import Take
 from articulation_perception.ros import messages
 from articulation_perception.ros.markers import MarkerPainter
+from articulation_perception.ros.stand_ins import StandIns, serialised
+from articulation_perception.streams import cdr
 from articulation_perception.streams.cameras import ANY_DRIVER, TOPIC_ARGUMENTS
 from articulation_perception.streams.images import in_millimetres
 
@@ -36,12 +37,10 @@ class BagWriter:
         self._connections: dict[str, Any] = {}
 
     def write(self, topic: str, message: Any, time_ns: int) -> None:
-        types = self.kinds.types
         if topic not in self._connections:
-            connection = self._writer.add_connection(topic, message.KIND, typestore=types)
+            connection = self._writer.add_connection(topic, message.KIND, typestore=cdr.TYPES)
             self._connections[topic] = connection
-        data = types.serialize_cdr(message, message.KIND)
-        self._writer.write(self._connections[topic], time_ns, data)
+        self._writer.write(self._connections[topic], time_ns, serialised(message))
 
 
 @contextmanager
@@ -91,7 +90,8 @@ class ResultBag:
         header = kinds.Header(stamp=stamp, frame_id=take.result_frame)
         optical = kinds.Header(stamp=stamp, frame_id=CAMERA_FRAME)
         camera = messages.transform_message(pose[:3, 3], pose[:3, :3], header, CAMERA_FRAME, kinds)
-        packed = self._packer.pack(graph, header, take.frame.segmentation is not None)
+        self._packer.next_result()
+        joints = self._packer.joint_array(graph, header, take.frame.segmentation is not None)
         # Players go by this time. It runs on where stamps go back, as they do at a new source.
         period_ns = round(1e9 / take.source.rate_hz)
         self._time_ns = (
@@ -99,8 +99,8 @@ class ResultBag:
         )
         for topic, message in {
             "/tf": kinds.TFMessage(transforms=[camera]),
-            f"{NAMESPACE}/joints": self._packer.joint_array(packed),
-            f"{NAMESPACE}/graph": packed,
+            f"{NAMESPACE}/joints": joints,
+            f"{NAMESPACE}/graph": self._packer.with_bodies(joints, graph),
             # With no lifetime, markers stay while a player is paused.
             f"{NAMESPACE}/markers": self._painter.paint(graph, header, lifetime_s=0),
             f"{NAMESPACE}/camera_info": messages.info_message(take.frame.camera, optical, kinds),

@@ -9,7 +9,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping
-from typing import Any
+from io import TextIOWrapper
+from typing import Any, cast
 
 import numpy as np
 
@@ -131,4 +132,6 @@ class _TimedPipeline(Pipeline):
 
 
 if __name__ == "__main__":
+    # Under PYTHONUNBUFFERED, each line's writing would count as the node's time.
+    cast(TextIOWrapper, sys.stdout).reconfigure(write_through=False)
     main(_TimedPipeline)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from articulation_perception.ros.events import NO_PUBLISHER_EVENTS
+
 PATIENCE_S = 2.0
 """How long something may be missing before it is a problem."""
 
@@ -58,7 +60,9 @@ class Health:
 class Reporter:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._publisher = node.create_publisher(
+            DiagnosticArray, "/diagnostics", 10, event_callbacks=NO_PUBLISHER_EVENTS
+        )
         self._published_s = self._warned_s = -_REPEAT_EVERY_S
         self._logged = ""
 

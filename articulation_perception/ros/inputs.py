@@ -140,18 +140,23 @@ class Inputs:
         ):
             color, depth = paired
             self.pairs.tick()
-            if self.color.has_new_source():
-                self._forget_info_before(color.header.stamp)
+            self._forget_info_of_old_source(stamp_ns(color.header.stamp))
             if color.header.frame_id != depth.header.frame_id:
                 self.transforms.listen()
             arrived_s = min(color.time_s, depth.time_s)
             self._awaiting_info = Pair(color.message, depth.message, now_s, arrived_s)
             self._hand_over()
 
-    def _forget_info_before(self, stamp: Any) -> None:
+    def _forget_info_of_old_source(self, time_ns: int) -> None:
         """A restarted driver may have another calibration, and its pictures may come first."""
-        for info in (self._color_info, self._depth_info):
-            if info.latest and info.latest.header.stamp != stamp:
+        in_doubt = [
+            info
+            for info in (self._color_info, self._depth_info)
+            if info.latest and stamp_ns(info.latest.header.stamp) != time_ns
+        ]
+        # Asking who publishes is slow, and most frames bring their own info.
+        if (in_doubt or not self.color.source) and self.color.has_new_source():
+            for info in in_doubt:
                 info.forget()
 
     def _hand_over(self) -> None:

@@ -1,4 +1,4 @@
-"""The classes of messages, by their short names. A written bag has stand-ins for them."""
+"""The classes of messages, by their short names. `stand_ins` has others like them."""
 
 from importlib import import_module
 from typing import Any

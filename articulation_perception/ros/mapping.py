@@ -12,6 +12,7 @@ from articulation_perception.arrays import Floats
 from articulation_perception.errors import ArticulationError, InputError
 from articulation_perception.graph import Graph
 from articulation_perception.io.files import naming
+from articulation_perception.ros.kinds import ROS
 from articulation_perception.ros.opening import OpeningService
 from articulation_perception.ros.outputs import Result
 from articulation_perception.ros.parameters import Settings
@@ -45,8 +46,9 @@ class Mapping:
     def update(self, shot: Shot, found: Graph, look_up: LookUp) -> Result:
         """Raises InputError rather than guess where the camera was."""
         pose = self._pose(shot, look_up) if self.fixed_frame else None
-        own = Header(stamp=shot.stamp, frame_id=shot.frame_id)
-        header = Header(stamp=shot.stamp, frame_id=self.fixed_frame or shot.frame_id)
+        stamp = ROS.Time(sec=shot.stamp.sec, nanosec=shot.stamp.nanosec)
+        own = Header(stamp=stamp, frame_id=shot.frame_id)
+        header = Header(stamp=stamp, frame_id=self.fixed_frame) if self.fixed_frame else own
         with self._lock:
             graph = self._tracker.update(found, shot.frame, stamp_ns(shot.stamp), pose)
             graph = graph if self.fixed_frame else shot.in_own_frame(graph)

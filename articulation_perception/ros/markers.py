@@ -14,7 +14,7 @@ from articulation_perception.io.report import doubts_text
 from articulation_perception.joint import Joint, JointType
 from articulation_perception.part import Body, Box, Part
 from articulation_perception.ros.kinds import ROS, Kinds
-from articulation_perception.ros.messages import fill, pose_message, time_message
+from articulation_perception.ros.messages import pose_message, time_message, xyz_message
 from articulation_perception.ros.reuse import Reuse
 
 _LINE_M = 0.008
@@ -83,12 +83,12 @@ class MarkerPainter:
     def _marker(
         self, namespace: str, shape: str, color: Color, scale_m: Any, opacity: float = 1.0
     ) -> Any:
-        kinds = self._kinds
+        kinds, (red, green, blue) = self._kinds, color
         return kinds.Marker(
             ns=namespace,
             type=getattr(kinds.Marker, shape),
-            color=fill(kinds.ColorRGBA, "rgba", [*(value / 255 for value in color), opacity]),
-            scale=fill(kinds.Vector3, "xyz", scale_m),
+            color=kinds.ColorRGBA(r=red / 255, g=green / 255, b=blue / 255, a=opacity),
+            scale=xyz_message(kinds.Vector3, scale_m),
         )
 
     def _label(self, words: str, box: Box) -> Any:
@@ -96,7 +96,7 @@ class MarkerPainter:
         # RViz 2 sets spaces very wide, so words go on lines of their own.
         label.text = "\n".join(words.split())
         clear_of_handle_m = box.rotation @ (-box.size_m[0] / 5, box.size_m[1] / 3, 2 * _TEXT_M)
-        position = fill(self._kinds.Point, "xyz", box.face_center_m + clear_of_handle_m)
+        position = xyz_message(self._kinds.Point, box.face_center_m + clear_of_handle_m)
         label.pose = self._kinds.Pose(position=position)
         return label
 

@@ -5,11 +5,11 @@ So every number is converted here. Given other `kinds`, none of this needs ROS.
 """
 
 import array
-from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.frame import Camera
@@ -32,11 +32,18 @@ _JOINT_NUMBERS = {
     "lower_limit": "lower_limit",
     "upper_limit": "upper_limit",
 }
+_PROBABILITIES = {kind: f"{kind.value}_probability" for kind in JointType}
 
 
-def fill(kind: Any, names: str, numbers: Iterable[Any]) -> Any:
-    """A message of floats whose fields have one-letter names: `fill(Point, "xyz", numbers)`."""
-    return kind(**dict(zip(names, map(float, numbers), strict=True)))
+def xyz_message(kind: Any, numbers: ArrayLike) -> Any:
+    """A Point or a Vector3."""
+    x, y, z = np.asarray(numbers, float).tolist()
+    return kind(x=x, y=y, z=z)
+
+
+def quaternion_message(rotation: Floats, kinds: Kinds = ROS) -> Any:
+    x, y, z, w = xyzw_from_rotation(rotation).tolist()
+    return kinds.Quaternion(x=x, y=y, z=z, w=w)
 
 
 def xyz(message: Any) -> Floats:
@@ -61,13 +68,13 @@ def time_message(kind: Any, time_ns: int) -> Any:
 
 
 def pose_message(position_m: Floats, rotation: Floats, kinds: Kinds = ROS) -> Any:
-    orientation = fill(kinds.Quaternion, "xyzw", xyzw_from_rotation(rotation).tolist())
-    return kinds.Pose(position=fill(kinds.Point, "xyz", position_m), orientation=orientation)
+    orientation = quaternion_message(rotation, kinds)
+    return kinds.Pose(position=xyz_message(kinds.Point, position_m), orientation=orientation)
 
 
 def box_message(box: Box, kinds: Kinds = ROS) -> Any:
     pose = pose_message(box.center_m, box.rotation, kinds)
-    return kinds.Box(pose=pose, size=fill(kinds.Vector3, "xyz", box.size_m))
+    return kinds.Box(pose=pose, size=xyz_message(kinds.Vector3, box.size_m))
 
 
 def transform_message(
@@ -75,8 +82,8 @@ def transform_message(
 ) -> Any:
     """A TransformStamped: where the frame `child` is in the header's."""
     transform = kinds.Transform(
-        translation=fill(kinds.Vector3, "xyz", position_m),
-        rotation=fill(kinds.Quaternion, "xyzw", xyzw_from_rotation(rotation)),
+        translation=xyz_message(kinds.Vector3, position_m),
+        rotation=quaternion_message(rotation, kinds),
     )
     return kinds.TransformStamped(header=header, child_frame_id=child, transform=transform)
 
@@ -89,27 +96,33 @@ class GraphPacker:
         self._reuse: Reuse[Any] = Reuse()
 
     def pack(self, graph: Graph, header: Any, segmented: bool = False) -> Any:
-        def stamp(piece: Part | Body) -> Any:
-            return header.stamp if piece.last_seen_ns is None else None
+        self.next_result()
+        return self.with_bodies(self.joint_array(graph, header, segmented), graph)
 
+    def next_result(self) -> None:
+        """Call it between results, unless `pack` makes them."""
         self._reuse.next_result()
-        get, pairs = self._reuse.get, zip(graph.parts, graph.joints, strict=True)
+
+    def joint_array(self, graph: Graph, header: Any, segmented: bool = False) -> Any:
+        joints = [
+            self._reuse.get(self._joint, part, joint, _stand_in_stamp(part, header))
+            for part, joint in zip(graph.parts, graph.joints, strict=True)
+        ]
+        return self._kinds.JointArray(header=header, segmented=segmented, joints=joints)
+
+    def with_bodies(self, joint_array: Any, graph: Graph) -> Any:
+        """The KinematicGraph that goes with the graph's JointArray."""
+        get, header = self._reuse.get, joint_array.header
         return self._kinds.KinematicGraph(
             header=header,
-            segmented=segmented,
-            bodies=[get(self._body, body, stamp(body)) for body in graph.bodies],
-            joints=[get(self._joint, part, joint, stamp(part)) for part, joint in pairs],
+            segmented=joint_array.segmented,
+            bodies=[get(self._body, body, _stand_in_stamp(body, header)) for body in graph.bodies],
+            joints=joint_array.joints,
             left_out=[
                 self._kinds.LeftOut(id=label, reason=one.reason.value, detail=one.detail)
                 for one in graph.left_out
                 for label in one.labels or (0,)
             ],
-        )
-
-    def joint_array(self, packed: Any) -> Any:
-        """The JointArray of a KinematicGraph."""
-        return self._kinds.JointArray(
-            header=packed.header, segmented=packed.segmented, joints=packed.joints
         )
 
     def _piece(self, piece: Part | Body, stamp: Any) -> dict[str, Any]:
@@ -130,14 +143,14 @@ class GraphPacker:
 
     def _handle(self, handle: Handle) -> Any:
         return self._kinds.Handle(
-            position=fill(self._kinds.Point, "xyz", handle.position_m),
-            direction=fill(self._kinds.Vector3, "xyz", handle.direction),
+            position=xyz_message(self._kinds.Point, handle.position_m),
+            direction=xyz_message(self._kinds.Vector3, handle.direction),
             length=float(handle.length_m),
             standoff=float(handle.standoff_m),
         )
 
     def _part(self, part: Part, stamp: Any) -> Any:
-        corners = [fill(self._kinds.Point32, "xy", corner) for corner in part.outline_px.tolist()]
+        corners = [self._kinds.Point32(x=x, y=y) for x, y in part.outline_px.astype(float).tolist()]
         return self._kinds.Part(
             **self._piece(part, stamp),
             part_class=part.class_name,
@@ -159,14 +172,18 @@ class GraphPacker:
             type=getattr(kinds.Joint, joint.type.name),
             actionable=joint.actionable,
             doubts=[doubt.value for doubt in joint.doubts],
-            axis=fill(kinds.Vector3, "xyz", joint.axis),
-            origin=fill(kinds.Point, "xyz", joint.origin_m),
+            axis=xyz_message(kinds.Vector3, joint.axis),
+            origin=xyz_message(kinds.Point, joint.origin_m),
             swing_known=bool(joint.swing_known),
             motion_seen=bool(joint.motion_seen),
             part=self._part(part, stamp),
-            **{f"{kind.value}_probability": float(value) for kind, value in probabilities.items()},
+            **{_PROBABILITIES[kind]: float(value) for kind, value in probabilities.items()},
             **{field: float(getattr(joint, name)) for field, name in _JOINT_NUMBERS.items()},
         )
+
+
+def _stand_in_stamp(piece: Part | Body, header: Any) -> Any:
+    return header.stamp if piece.last_seen_ns is None else None
 
 
 def graph_from_message(message: Any) -> Graph:
@@ -245,7 +262,7 @@ def _part(part: Any) -> Part:
 
 
 def _joint(joint: Any) -> Joint:
-    probabilities = {kind: getattr(joint, f"{kind.value}_probability") for kind in JointType}
+    probabilities = {kind: getattr(joint, field) for kind, field in _PROBABILITIES.items()}
     return Joint(
         parent=joint.parent,
         child=joint.child,

@@ -9,7 +9,6 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, State, TransitionCallbackReturn
 
-from articulation_perception.errors import ModelError
 from articulation_perception.pipeline import Pipeline
 from articulation_perception.ros.detector import Detector, LoadDetector
 from articulation_perception.ros.health import Health, Reporter
@@ -18,6 +17,7 @@ from articulation_perception.ros.mapping import Mapping
 from articulation_perception.ros.outputs import Outputs
 from articulation_perception.ros.parameters import Settings, declare_settings
 from articulation_perception.ros.requests import Requests
+from articulation_perception.ros.session import environment_error
 
 NODE_NAME = "articulation_perception"
 
@@ -123,9 +123,7 @@ class PerceptionNode(LifecycleNode):
             self.get_logger().info(f"back end {detector.backend}: {detector.backend_reason}")
             self._detector, self._load_failure = detector, None
         except ImportError as error:
-            self._load_failure = ModelError(
-                f"{error}: activate the Python environment that docs/install.md sets up"
-            )
+            self._load_failure = environment_error(error)
         except Exception as error:  # It is reported from the executor's thread.
             self._load_failure = error
 

@@ -1,4 +1,4 @@
-"""ROS's own messages, made several times quicker than by their constructors.
+"""ROS's own messages, made and sent several times quicker than by their constructors.
 
 Those build a default for every field, given or not, and Humble's check each value as well.
 """
@@ -15,16 +15,15 @@ class QuickKinds(Kinds):
     def _load(self, package: str, name: str) -> Any:
         kind = super()._load(package, name)
         blank = kind()
-        defaults = [(slot, slot[1:], getattr(blank, slot)) for slot in kind.__slots__]
+        # These hide the properties, each of which is a Python call when the message is sent.
+        defaults = {field: getattr(blank, field) for field in kind.get_fields_and_field_types()}
+        # The generated C code knows a class by its module and name.
+        members = {**defaults, "__init__": _take_fields, "__module__": kind.__module__}
+        return type(kind)(name, (kind,), members)
 
-        def make(**given: Any) -> Any:
-            message = object.__new__(kind)
-            for slot, field, default in defaults:
-                setattr(message, slot, given.get(field, default))
-            return message
 
-        vars(make).update({each: getattr(kind, each) for each in vars(kind) if each.isupper()})
-        return make
+def _take_fields(message: Any, **fields: Any) -> None:
+    message.__dict__ = fields
 
 
 QUICK = ROS if os.getenv("ROS_PYTHON_CHECK_FIELDS") == "1" else QuickKinds()

@@ -51,6 +51,11 @@ def ros_session(arguments: list[str] | None = None) -> Iterator[None]:
         rclpy.shutdown()
 
 
+def environment_error(error: ImportError) -> InputError:
+    """For a package from pip that is missing."""
+    return InputError(f"{error}: activate the Python environment that docs/install.md sets up")
+
+
 def make_room_for_pictures() -> None:
     """Gives Fast DDS the shipped profile, unless the user has chosen its transports.
 

@@ -14,7 +14,9 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from articulation_perception.errors import InputError
+from articulation_perception.ros.events import NO_SUBSCRIPTION_EVENTS
 from articulation_perception.ros.health import PATIENCE_S, Rate
+from articulation_perception.streams import cdr
 from articulation_perception.streams.cameras import TRANSPORTS
 
 _TYPE_NAMES = {
@@ -55,12 +57,13 @@ class FollowedTopic:
         self.topic = ""
         self.latest: Any = None
         self.rate = Rate()
+        self.source: set[bytes] = set()
+        """Its publishers when `has_new_source` last found any."""
         self._node, self._candidates = node, candidates
         self._on_message, self._on_garbage = on_message, on_garbage
         self._is_info = name.endswith("camera_info")
         self._kinds = (CameraInfo,) if self._is_info else (Image, CompressedImage)
         self._publishers: list[Any] = []
-        self._source: set[bytes] = set()
         self._choice: _Choice | None = None
         self._subscription: Any = None
 
@@ -93,6 +96,7 @@ class FollowedTopic:
                 topic,
                 partial(self._receive, choice.kind),
                 qos,
+                event_callbacks=NO_SUBSCRIPTION_EVENTS,
                 qos_overriding_options=self._overrides(),
                 raw=True,
             )
@@ -106,9 +110,9 @@ class FollowedTopic:
     def has_new_source(self) -> bool:
         """Whether all its publishers have been replaced since this was last asked."""
         publishers = self._node.get_publishers_info_by_topic(self.topic)
-        before = self._source
-        self._source = {bytes(publisher.endpoint_gid) for publisher in publishers} or before
-        return bool(before) and before.isdisjoint(self._source)
+        before = self.source
+        self.source = {bytes(publisher.endpoint_gid) for publisher in publishers} or before
+        return bool(before) and before.isdisjoint(self.source)
 
     def forget(self) -> None:
         """Drops the latest message. A latched one comes again, with a new subscription."""
@@ -149,7 +153,7 @@ class FollowedTopic:
         self.rate.tick()
         try:
             # Were the executor to do this, one failure would block its callbacks for good.
-            self.latest = deserialize_message(data, kind)
+            self.latest = _read(data, kind)
         except (RuntimeError, ValueError, MemoryError) as error:
             self._on_garbage(f"{self.topic}: unreadable message ({type(error).__name__})")
         else:
@@ -225,3 +229,11 @@ class FollowedTopic:
             return same_stream, not topic.endswith(TRANSPORTS), ratio
 
         return sorted(topics, key=likeness, reverse=True)[:3]
+
+
+def _read(data: bytes, kind: type) -> Any:
+    """rclpy copies a picture twice more, but also takes the padding that a middleware may add."""
+    try:
+        return cdr.decode(data, _TYPE_NAMES[kind])
+    except cdr.ERRORS:
+        return deserialize_message(data, kind)

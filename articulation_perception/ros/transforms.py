@@ -62,7 +62,7 @@ class Transforms:
             raise InputError("TF needs the package tf2_ros_py, which is not installed")
         try:
             found = self._buffer.lookup_transform(
-                target, source, Time.from_msg(stamp), Duration(seconds=_WAIT_S)
+                target, source, Time(nanoseconds=stamp_ns(stamp)), Duration(seconds=_WAIT_S)
             )
         except self._failure as error:
             cause = " ".join(str(error).split())

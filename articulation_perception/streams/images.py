@@ -53,7 +53,9 @@ def in_metres(values: Array, unit_m: float) -> Floats:
     """As `depth_m`, for the numbers of a message or a file."""
     units_per_m = 1 / unit_m if unit_m else 1 if values.dtype.kind == "f" else 1000
     with np.errstate(all="ignore"):
-        metres = np.divide(values, np.float32(units_per_m), dtype=np.float32)
+        # Twice as quick as one division that also converts.
+        metres = values.astype(np.float32)
+        metres /= np.float32(units_per_m)
         if values.dtype.kind != "u":
             metres[~((metres > 0) & (metres < np.inf))] = 0
     return metres

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
-from rig import BEST_EFFORT, COLOR, DEPTH, INFO, messages_of
+from rig import BEST_EFFORT, COLOR, DEPTH, INFO, REAL_NODE, messages_of
 from stand_in import square_frame
 
 
@@ -113,3 +113,10 @@ def test_doctor_checks_a_live_camera(rig, messages, color, status, text):
     assert text in report, report
     assert doctor.returncode == status
     assert not rig.results
+
+
+def test_a_package_that_is_missing_points_to_the_environment(rig, monkeypatch, tmp_path):
+    (tmp_path / "rosbags.py").write_text("raise ImportError('no rosbags')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    assert rig.start(REAL_NODE).process.wait() == 1
+    assert "no rosbags: activate the Python environment" in rig.log and "Traceback" not in rig.log

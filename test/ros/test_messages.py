@@ -5,6 +5,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from articulation_perception.srv import Detect
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message, serialize_message
@@ -30,6 +31,7 @@ from articulation_perception.ros.messages import (
     xyz,
 )
 from articulation_perception.ros.quick import QuickKinds
+from articulation_perception.ros.stand_ins import StandIns, serialised
 from articulation_perception.streams.axes import rotated, rotation_from_xyzw
 from articulation_perception.streams.images import color_rgb
 
@@ -113,7 +115,9 @@ def test_nothing_is_drawn_for_nobody(ros, frame, graph):
     assert not paint.called
 
 
-def test_all_outputs_of_a_frame_share_its_header(rig):
+@pytest.mark.parametrize("checked", ["1", "0"])
+def test_all_outputs_of_a_frame_share_its_header(rig, monkeypatch, checked):
+    monkeypatch.setenv("ROS_PYTHON_CHECK_FIELDS", checked)
     frame = square_frame()
     graphs = rig.listen(msg.KinematicGraph, "graph")
     markers, overlays = rig.listen(MarkerArray, "markers"), rig.listen(Image, "overlay")
@@ -127,6 +131,10 @@ def test_all_outputs_of_a_frame_share_its_header(rig):
         )
     )
     assert graphs[-1].joints == result.joints
+    answer = rig.call(
+        Detect, "detect", Detect.Request(timeout=600.0), lambda: rig.send(messages_of(frame))
+    )
+    assert answer.graph.bodies[0].box == graphs[-1].bodies[0].box
     assert [body.id for body in graphs[-1].bodies] == [result.joints[0].parent]
     assert color_rgb(overlays[-1]).shape == frame.color_rgb.shape
     assert (color_rgb(overlays[-1]) != frame.color_rgb).any()
@@ -159,8 +167,7 @@ def test_only_what_is_tracked_and_unchanged_is_reused(graph):
     assert second.joints[0].position == 0.5 and second.joints[1] is first.joints[1]
 
 
-def test_a_bag_s_messages_are_the_node_s(graph, frame):
-    stand_ins = pytest.importorskip("articulation_perception.bags.stand_ins").StandIns()
+def test_stand_ins_are_read_as_ros_s_own_messages(graph, frame):
     graph = rotated(tracked(graph), rotation_from_xyzw(1, 2, 3, 4))
 
     def all_messages(kinds):
@@ -172,9 +179,8 @@ def test_a_bag_s_messages_are_the_node_s(graph, frame):
             info_message(frame.camera, header, kinds),
         ]
 
-    for real, written in zip(all_messages(ROS), all_messages(stand_ins), strict=True):
-        data = bytes(stand_ins.types.serialize_cdr(written, written.KIND))
-        assert deserialize_message(data, type(real)) == over_the_wire(real)
+    for real, written in zip(all_messages(ROS), all_messages(StandIns()), strict=True):
+        assert deserialize_message(serialised(written), type(real)) == over_the_wire(real)
 
 
 def test_quickly_made_messages_are_those_of_the_constructors(graph):

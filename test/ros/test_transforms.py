@@ -11,7 +11,7 @@ from stand_in import CAMERA, square_frame, square_m
 from std_msgs.msg import Header
 
 from articulation_perception.frame import Camera
-from articulation_perception.ros.messages import fill, info_message, xyz
+from articulation_perception.ros.messages import info_message, xyz, xyz_message
 
 needs_tf = pytest.mark.skipif(not find_spec("tf2_ros"), reason="tf2_ros is not installed")
 SECOND = 1_000_000_000
@@ -24,8 +24,9 @@ def tf_sender(rig, topic, qos):
 
     def send(parent, child, shift_m=(0, 0, 0), xyzw=(0, 0, 0, 1), time_ns=0):
         header = Header(frame_id=parent, stamp=Time(nanoseconds=time_ns).to_msg())
+        x, y, z, w = map(float, xyzw)
         transform = Transform(
-            translation=fill(Vector3, "xyz", shift_m), rotation=fill(Quaternion, "xyzw", xyzw)
+            translation=xyz_message(Vector3, shift_m), rotation=Quaternion(x=x, y=y, z=z, w=w)
         )
         stamped = TransformStamped(header=header, child_frame_id=child, transform=transform)
         publisher.publish(TFMessage(transforms=[stamped]))

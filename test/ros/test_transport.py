@@ -12,6 +12,7 @@ import psutil
 import pytest
 from forms import compressed_color
 from rclpy.serialization import serialize_message
+from rclpy.time import Time
 from rig import (
     BEST_EFFORT,
     COLOR,
@@ -184,6 +185,18 @@ def test_bytes_that_are_no_message_cost_only_their_frame(rig):
         rig.send_bytes(COLOR, garbage)
         assert_sees_square(rig.result_of(messages))
     rig.complaint("unreadable message", messages)
+
+
+def test_a_message_with_padding_after_it_is_read(rig):
+    messages = messages_of(square_frame())
+    rig.advertise(messages)
+    color = messages.pop(COLOR)
+
+    def send():
+        color.header.stamp = Time(nanoseconds=rig.send(messages)).to_msg()
+        rig.send_bytes(COLOR, serialize_message(color) + bytes(16))
+
+    assert_sees_square(rig.start().until(lambda: rig.results, send)[0])
 
 
 @pytest.mark.skipif(

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from rosbags.interfaces import Nodetype
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import get_types_from_msg
 
 from articulation_perception.installed import PACKAGE, share_folder
 from articulation_perception.ros.kinds import Kinds
+from articulation_perception.streams import cdr
 
 _ZEROS = {"string": "", "bool": False}
 # rosbags drops the defaults that definitions state.
@@ -20,17 +21,16 @@ class StandIns(Kinds):
     """Each takes its fields as keywords, and has its constants and its type's name, `KIND`."""
 
     def __init__(self) -> None:
-        self.types = get_typestore(Stores.ROS2_JAZZY)
         own: dict[str, Any] = {}
         for path in _definitions().glob("*.msg"):
             own |= get_types_from_msg(path.read_text("utf-8"), f"{PACKAGE.name}/msg/{path.stem}")
-        self.types.register(own)
+        cdr.TYPES.register(own)
 
     def _load(self, package: str, name: str) -> Any:
         return self._stand_in(f"{package}/msg/{name}")
 
     def _stand_in(self, kind: str) -> type:
-        constants, fields = self.types.fielddefs[kind]
+        constants, fields = cdr.TYPES.fielddefs[kind]
         defaults = {name: self._default(*description) for name, description in fields}
         defaults |= _DEFAULTS.get(kind, {})
         arrays = {name: zero.dtype for name, zero in defaults.items() if hasattr(zero, "dtype")}
@@ -56,6 +56,10 @@ class StandIns(Kinds):
         if item_form == Nodetype.BASE and item[0] != "string":
             return np.zeros(length, item[0])
         return (self._default(item_form, item),) * length
+
+
+def serialised(stand_in: Any) -> bytes:
+    return bytes(cdr.TYPES.serialize_cdr(stand_in, stand_in.KIND))
 
 
 def _definitions() -> Path:
