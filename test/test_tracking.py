@@ -264,6 +264,25 @@ def test_the_first_degrees_are_measured_on_depth_however_rough_the_detection():
     assert robot.look(edit=rough).joints[0].position == pytest.approx(front.position, abs=0.015)
 
 
+def test_a_slight_start_is_doubted_until_it_is_seen_again():
+    robot = Robot([front := door(Opens.OUT)])
+    robot.look(8)
+    front.position = 0.013
+    (joint,) = robot.look().joints
+    assert (joint.position, joint.actionable) == (0, False)
+    assert joint.position_error > 0.02
+    (joint,) = robot.look().joints
+    assert joint.actionable and joint.position == pytest.approx(front.position, abs=0.003)
+
+
+def test_a_closed_drawer_that_seems_to_sink_for_a_frame_does_not_open():
+    robot = Robot([front := door(Opens.OUT)])
+    robot.look(8)
+    for front.position in (-0.024, 0, 0):
+        robot.look()
+        assert not robot.opening()
+
+
 def test_views_of_both_hinge_edges_never_turn_the_axis_round():
     robot = Robot([front := door(Opens.RIGHT, looks=Opens.LEFT)])
     robot.look(6)

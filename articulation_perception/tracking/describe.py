@@ -205,7 +205,7 @@ def _variance(spread: Spread) -> Floats:
 
 
 def _position_error(tracks: Tracks, hinged: Array) -> Floats:
-    looks = tracks.looks
+    looks, motions = tracks.looks, tracks.motions
     weight = np.where(hinged, looks.start_weight[:, 1], looks.start_weight[:, 0])
     # No more certain than a few views, and than depth can measure it in one.
     guessed = np.minimum(2 / np.sqrt(weight + 1e-9), np.where(hinged, 1.0, 0.3))
@@ -213,4 +213,6 @@ def _position_error(tracks: Tracks, hinged: Array) -> Floats:
     opened = np.maximum(guessed, np.where(hinged, MEASURED_ERROR_RAD, MEASURED_ERROR_M))
     shared = SHARED_ERROR * looks.start_vagueness * shut
     start = np.maximum(np.where(looks.stood_open, opened, shut), shared)
-    return np.hypot(start, NINETY_PERCENT * tracks.motions.travel_sigma)
+    suspected = motions.unexplained & (HINGED[motions.suspected_kind] == hinged)
+    unbelieved = suspected * np.abs(motions.suspected_travel)
+    return np.hypot(start, NINETY_PERCENT * motions.travel_sigma) + unbelieved

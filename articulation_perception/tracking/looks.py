@@ -26,8 +26,6 @@ OVERTURN_SHARE = 0.66
 """Of the views, to call a closed part open or an open one closed although it has not moved."""
 MAX_AJAR_RAD = 0.5
 """A door that looked closed and moves inward by more than this opens that way."""
-DOUBTFUL_TRAVEL_M = 0.02
-"""Noise can look like so much of a drawer's travel. Half of it is near the truth either way."""
 
 _SLIDING_AXES = AXES * ~HINGED[:, None]
 _SAME_TYPE = HINGED[:, None] == HINGED
@@ -84,9 +82,8 @@ def opening(tracks: Tracks) -> Opening:
     mistaken = either_way & (back > forth) & ~looks.stood_open
     sign, back = np.where(mistaken, -sign, sign), np.where(mistaken, forth, back)
     # It cannot close further than closed. What is within its error is not held against the start.
-    start = np.where(back > start + 3 * motions.travel_sigma, back, start)
+    start = np.where(motions.seen & (back > start + 3 * motions.travel_sigma), back, start)
     travel = motions.travel * (kind == motions.kind)
-    travel *= np.where((kind == OUT) & ~motions.seen & (travel < DOUBTFUL_TRAVEL_M), 0.5, 1.0)
     return Opening(kind, sign, np.maximum(start + sign * travel, 0))
 
 

@@ -23,6 +23,8 @@ MAX_UNPROVEN_STEP = np.where(HINGED, np.radians(20), 0.1)
 
 MIN_SIGMAS, PROOF_SIGMAS = np.where(KINDS == OUT, 3.0, 2.5), 4.0
 """An error in the body's depth looks just like a drawer's travel."""
+AT_ONCE_SIGMAS = 4.5
+"""Depth errs in patches as large as a face. A smaller start of a motion must be seen twice."""
 SLIGHT_MARGIN, CLEAR_MARGIN = 2.0, 6.0
 """Of one kind's misfit below another's."""
 WATCH_SIGHTINGS = 5
@@ -84,7 +86,8 @@ def follow(track: Tracks, view: Views, setting: Setting) -> Outcome:
     if not motions.seen[0]:
         # Until it is proven, only the motion that its looks promise is followed.
         small = abs(fits.travel[best] - motions.travel[0]) < MAX_UNPROVEN_STEP[best]
-        believed = moved and best == looked and small and (gauged or best > OUT)
+        clear = again or abs(fits.travel[best]) > AT_ONCE_SIGMAS * fits.sigma[best]
+        believed = moved and clear and best == looked and small and (gauged or best > OUT)
         motions.kind[0], motions.axis[0] = best, AXES[best]
         _move(track, rest, fits.travel[best] * believed, fits.sigma[best] * believed)
         return outcome
