@@ -156,6 +156,13 @@ def test_a_hinge_beyond_the_picture_is_not_put_on_its_border():
     assert panel.hinge_miss_m(graph.joints[0]) < graph.joints[0].origin_error_m
 
 
+def test_a_drawer_that_the_picture_cuts_can_be_pulled_but_its_middle_is_unknown():
+    panel = Panel(3, Opens.OUT, shift_m=-0.85)
+    (joint,) = panel.graph(outline_px=panel.outline_px.clip(0)).joints
+    assert joint.actionable
+    assert 0.03 < np.linalg.norm(joint.origin_m - panel.center_m) < joint.origin_error_m
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_hinge_is_unmeasured_if_the_outline_ends_where_something_nearer_begins(seed):
     panel = Panel(seed)

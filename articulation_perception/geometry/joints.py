@@ -71,7 +71,9 @@ def measure_joints(
     unseen_hinge = hinged & (hidden | seen.unseen_edges[np.arange(len(opens)), opens % 4])
     longest_m = boxes.size_m.max(1)
     origin_error_m *= calibration.origin_error_scale
-    origin_error_m = np.maximum(origin_error_m, unseen_hinge * longest_m)
+    # A slide's origin is the middle of its face, which is unknown until all of that is seen.
+    unseen_origin = np.where(hinged, unseen_hinge, seen.unseen_edges.any(1))
+    origin_error_m = np.maximum(origin_error_m, unseen_origin * longest_m)
 
     shortest_m = boxes.size_m[:, :2].min(1)
     plausible = (shortest_m > PLAUSIBLE_SIDE_M[0]) & (longest_m < PLAUSIBLE_SIDE_M[1])

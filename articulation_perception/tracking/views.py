@@ -86,8 +86,8 @@ def views_of(graph: Graph, viewpoint: Viewpoint) -> Views:
     )
     outline_px = np.array([part.outline_px for part in graph.parts]).reshape(-1, 4, 2)
     faces.sight = _sight(outline_px, faces, viewpoint)
-    # A hinge that is out of view may also be behind something. Its error says nothing of the rest.
-    if (unseen := origin_error_m == 0).any():
+    # A hinge that is out of view may also be behind something.
+    if unseen := [i for i, j in enumerate(graph.joints) if Doubt.HINGE_OUT_OF_VIEW in j.doubts]:
         hinge = (faces.local(origin_m - center_m) @ OUTWARD.T).argmax(1)
         faces.sight[unseen, hinge[unseen]] = Sight.CUT.value
     edge_sigma_m = np.where(
@@ -121,20 +121,17 @@ def _numbers(part: Part, joint: Joint, body: Body) -> tuple[float, ...]:
         joint.type_probabilities[joint.type],
         joint.side_probability,
     )
-    origin_error_m, handle = joint.origin_error_m, part.handle
-    hinged, imprecise = joint.type is JointType.REVOLUTE, False
+    hinged, handle = joint.type is JointType.REVOLUTE, part.handle
+    # The error of an origin that is out of view says nothing of the edges that are in view.
+    unseen = Doubt.HINGE_OUT_OF_VIEW in joint.doubts if hinged else part.cut_off
     for doubt in joint.doubts:
         if doubt is Doubt.TYPE_UNCLEAR:
             type_probability = min(type_probability, DOUBTED_PROBABILITY)
         elif doubt is Doubt.SIDE_UNCLEAR and side_probability >= MIN_SIDE_PROBABILITY:
             side_probability = DOUBTED_PROBABILITY
-        elif doubt is Doubt.HINGE_OUT_OF_VIEW:
-            origin_error_m = 0.0
-        elif doubt is Doubt.IMPRECISE:
-            imprecise = True
     return (
         joint.axis_error_rad,
-        origin_error_m,
+        0.0 if unseen else joint.origin_error_m,
         part.score,
         CLASSES.index(part.part_class),
         part.room_door,
@@ -142,7 +139,7 @@ def _numbers(part: Part, joint: Joint, body: Body) -> tuple[float, ...]:
         type_probability,
         side_probability,
         joint.swing_known,
-        imprecise,
+        Doubt.IMPRECISE in joint.doubts,
         joint.position,
         joint.position_error,
         handle.length_m if handle else 0.0,
