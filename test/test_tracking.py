@@ -609,7 +609,8 @@ def test_consistency_notices_poses_that_differ_between_odd_and_even_frames():
             consistency.add(*wall.look(HOME), index, facing(0.25 + error_m * (index % 2), 0, 1.7))
     good, bad = (consistency.figures() for consistency in judged.values())
     assert (good["parts"], good["parts_with_two_ids"], good["ids_that_change_part"]) == (4, 0, 0)
-    assert good["even_to_odd_center_cm"]["max"] < 1 < 3 < bad["even_to_odd_center_cm"]["max"]
+    for worst in ("max", "max_actionable"):
+        assert good["even_to_odd_center_cm"][worst] < 1 < 3 < bad["even_to_odd_center_cm"][worst]
 
 
 def test_consistency_counts_the_parts_that_open():

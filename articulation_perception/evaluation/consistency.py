@@ -70,6 +70,8 @@ class Consistency:
             if values := [gap[name] for gap in gaps if name in gap]:
                 median, most = np.percentile(values, (50, 100)).round(2).tolist()
                 figures[f"even_to_odd_{name}"] = {"median": median, "max": most, "of": len(values)}
+            if values := [gap[name] for gap in gaps if name in gap and gap["actionable"]]:
+                figures[f"even_to_odd_{name}"]["max_actionable"] = round(max(values), 2)
         return figures
 
 
@@ -87,6 +89,7 @@ def _same_place(a: Box, b: Box) -> bool:
 def _gaps(part: Part, joint: Joint, other_part: Part, other: Joint) -> dict[str, float]:
     """Joints are compared, doubted or not, unless they are of another type or edge."""
     gaps = {"center_cm": 100 * math.dist(part.box.center_m, other_part.box.center_m)}
+    gaps["actionable"] = joint.actionable or other.actionable
     if joint.type is other.type and joint.axis @ other.axis > PARALLEL:
         apart_m = math.dist(joint.origin_m, other.origin_m)
         if joint.type is JointType.REVOLUTE:
