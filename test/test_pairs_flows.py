@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from articulation_perception.joint import JointType
+from articulation_perception.geometry.vectors import unit
 from articulation_perception.pairs.contract import FLOW_TURN_RAD
 from articulation_perception.pairs.flows import cross_planes, fit_rigid
 from articulation_perception.pairs.forest import best_forest
-from articulation_perception.pairs.normals import unit
+from articulation_perception.pairs.modes import FIXED, PRISMATIC, REVOLUTE
 
 
 def plate(rng):
@@ -26,7 +26,7 @@ def test_any_hinge_is_found_through_noise_and_a_fifth_of_outliers(seed):
     flow = turned(points, axis, origin) + rng.normal(0, 0.003, points.shape)
     flow[:8] = rng.normal(0, 0.5, (8, 3))
     motion = fit_rigid(points, flow)
-    assert motion.type is JointType.REVOLUTE
+    assert motion.kind == REVOLUTE
     assert motion.axis @ axis > np.cos(0.02)
     assert np.linalg.norm(np.cross(motion.origin - origin, axis)) < 0.03
 
@@ -35,27 +35,41 @@ def test_any_hinge_is_found_through_noise_and_a_fifth_of_outliers(seed):
 def test_both_methods_tell_a_door_a_drawer_and_a_handle(fit):
     points, up = plate(np.random.default_rng(0)), np.array([0, 1.0, 0])
     door = fit(points, turned(points, up, (0.6, 0, 0)))
-    assert door.type is JointType.REVOLUTE
+    assert door.kind == REVOLUTE
     np.testing.assert_allclose([door.axis, door.origin], [up, (0.6, 0, 0)], atol=1e-3)
     drawer = fit(points, np.tile([0, 0, 0.3], (40, 1)))
-    assert drawer.type is JointType.PRISMATIC
+    assert drawer.kind == PRISMATIC
     np.testing.assert_allclose(drawer.axis * drawer.travel, (0, 0, 0.3), atol=1e-6)
-    assert fit(points, np.zeros((40, 3))).type is JointType.FIXED
+    assert fit(points, np.zeros((40, 3))).kind == FIXED
+
+
+@pytest.mark.parametrize("fit", [fit_rigid, cross_planes])
+def test_parts_that_are_fitted_together_get_what_each_gets_alone(fit):
+    rng = np.random.default_rng(0)
+    points = np.array([plate(rng) for _ in range(3)])
+    flows = rng.normal(0, 0.003, points.shape)
+    flows[1] += turned(points[1], np.array([0, 1.0, 0]), (0.6, 0, 0))
+    flows[2] += (0, 0, 0.3)
+    together = fit(points, flows)
+    assert together.kind.tolist() == [FIXED, REVOLUTE, PRISMATIC]
+    for i in range(3):
+        for column, alone in zip(together, fit(points[i], flows[i]), strict=True):
+            np.testing.assert_allclose(column[i], alone, atol=1e-9)
 
 
 def test_only_the_rigid_fit_finds_a_knob_that_turns_in_its_own_plane():
     points = plate(np.random.default_rng(0))
     flow = turned(points, np.array([0, 0, 1.0]), np.zeros(3))
     assert fit_rigid(points, flow).axis[2] == pytest.approx(1)
-    assert fit_rigid(points, flow).type is JointType.REVOLUTE
-    assert cross_planes(points, flow).type is not JointType.REVOLUTE
+    assert fit_rigid(points, flow).kind == REVOLUTE
+    assert cross_planes(points, flow).kind != REVOLUTE
 
 
 @pytest.mark.parametrize("spread", [(0, 0, 0), (1, 0, 0)])
 def test_a_point_or_a_line_that_slides_is_not_taken_to_turn(spread):
     points = plate(np.random.default_rng(0)) * spread
     motion = fit_rigid(points, np.tile([0, 0.3, 0], (40, 1)))
-    assert motion.type is JointType.PRISMATIC
+    assert motion.kind == PRISMATIC
     np.testing.assert_allclose(motion.axis, (0, 1, 0), atol=1e-6)
 
 

@@ -99,10 +99,11 @@ def test_a_door_s_box_and_an_axis_near_its_edge_are_measured(scene):
     np.testing.assert_allclose(box.size_m[:2], (0.6, 0.63), atol=0.015)
     assert box.rotation[:, 2] @ in_camera((-np.sin(AJAR_RAD), -np.cos(AJAR_RAD), 0)) > 0.9999
     points = sample_parts(scene.frame, NetworkView(scene.frame), indexed.index, 5)
-    pair = [entry(points, indexed.ids.index(part)) for part in (DOOR, BODY)]
-    assert snapped(in_camera((0.1, 0, 0.995)), *pair) @ in_camera((0, 0, 1)) > np.cos(0.01)
-    slanted = in_camera((0.6, 0, 0.8))
-    np.testing.assert_allclose(snapped(slanted, *pair), slanted, atol=1e-6)
+    pairs = [entry(points, [indexed.ids.index(part)] * 2) for part in (DOOR, BODY)]
+    axes = np.array([in_camera((0.1, 0, 0.995)), in_camera((0.6, 0, 0.8))])
+    near, slanted = snapped(axes, *pairs)
+    assert near @ in_camera((0, 0, 1)) > np.cos(0.01)
+    np.testing.assert_allclose(slanted, axes[1], atol=1e-6)
 
 
 def test_the_figures_count_each_kind_of_mistake(scene):

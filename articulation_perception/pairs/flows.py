@@ -1,4 +1,7 @@
-"""From a motion residual flow to a joint, in whatever frame and unit the points are given."""
+"""From motion residual flows to joints, in whatever frame and unit the points are given.
+
+Points and flows are (..., points, 3), for one part or for many.
+"""
 
 import math
 from collections.abc import Callable
@@ -6,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from articulation_perception.arrays import Floats
-from articulation_perception.geometry.vectors import cross, unit
-from articulation_perception.joint import JointType
+from articulation_perception.arrays import Array, Floats
+from articulation_perception.geometry.vectors import cross, dot, length, times, unit
 from articulation_perception.pairs.contract import FLOW_TURN_RAD
+from articulation_perception.pairs.modes import FIXED, PRISMATIC, REVOLUTE
 
 MIN_TRAVEL = 0.04
 """Of the part's radius, which is the unit that FormNet's flows come in."""
@@ -19,15 +22,18 @@ PLANE_TOLERANCE = 0.04
 _NOISE_FLOOR = 0.002
 # Row i gives the matrix that maps c to c x e_i.
 _CROSS = np.cross(np.eye(3)[None], np.eye(3)[:, None]).swapaxes(1, 2).reshape(3, 9)
+# Points on a line say nothing of a turn about that line.
+_PRIOR = np.diag([1e-3] * 3 + [0.0] * 3)
 
 
 class Motion(NamedTuple):
-    type: JointType
+    kind: Array
+    """An index into `modes.TYPES`."""
     axis: Floats
     """The flow goes the positive way along or about it."""
     origin: Floats
     """The point of a hinge line that is nearest to zero; else zero."""
-    travel: float
+    travel: Floats
     """The length of the mean flow."""
 
 
@@ -37,33 +43,33 @@ def fit_rigid(points: Floats, flow: Floats) -> Motion:
     With c = axis tan(angle / 2), any rigid motion is flow = c x (2 point + flow) + shift. That is
     linear, so reweighted least squares finds it, for a part that turns in its own plane too.
     """
-    design = np.empty((len(points), 3, 6))
-    design[..., :3], design[..., 3:] = ((2 * points + flow) @ _CROSS).reshape(-1, 3, 3), np.eye(3)
-    # Points on a line say nothing of a turn about that line.
-    prior, weights = np.diag([1e-3] * 3 + [0.0] * 3), np.ones(len(points))
+    *parts, count, _ = points.shape
+    rows = np.empty((*points.shape, 7))
+    rows[..., :3] = ((2 * points + flow) @ _CROSS).reshape(*points.shape, 3)
+    rows[..., 3:6], rows[..., 6] = np.eye(3), flow
+    rows, weights = rows.reshape(*parts, -1, 7), np.ones((*parts, count))
+    design = np.ascontiguousarray(rows[..., :6].swapaxes(-1, -2))
     for _ in range(5):
-        weighted = (design * weights[:, None, None]).reshape(-1, 6).T
-        fit = np.linalg.solve(weighted @ design.reshape(-1, 6) + prior, weighted @ flow.ravel())
-        squares = ((design @ fit - flow) ** 2).sum(-1)
-        typical = np.partition(squares, len(squares) // 2)[len(squares) // 2] + _NOISE_FLOOR**2
+        sums = design * weights.repeat(3, -1)[..., None, :] @ rows
+        fit = np.linalg.solve(sums[..., :6] + _PRIOR, sums[..., 6:]).swapaxes(-1, -2)
+        misses = (fit @ design).reshape(flow.shape) - flow
+        squares = dot(misses, misses)
+        typical = np.partition(squares, count // 2)[..., count // 2, None] + _NOISE_FLOOR**2
         weights = 1 / (1 + squares / (4 * typical)) ** 2
-    c, shift = fit[:3], fit[3:]
-    mean = weights @ flow / weights.sum()
-    if 2 * math.atan(math.hypot(*c)) > MIN_TURN_RAD:
-        return Motion(JointType.REVOLUTE, unit(c), cross(c, shift) / (2 * c @ c), math.hypot(*mean))
-    return _straight(mean)
+    c, shift = fit[..., 0, :3], fit[..., 0, 3:]
+    mean = times(flow.swapaxes(-1, -2), weights / weights.sum(-1, keepdims=True))
+    origin = cross(c, shift) / (2 * dot(c, c)[..., None] + 1e-12)
+    return _motion(length(c) > math.tan(MIN_TURN_RAD / 2), c, origin, mean)
 
 
 def cross_planes(points: Floats, flow: Floats) -> Motion:
     """The paper's method: a hinge is where the part's RANSAC planes before and after it cross."""
     (before, at), (after, moved_at) = _ransac_plane(points), _ransac_plane(points + flow)
-    if after @ before < 0:
-        after, moved_at = -after, -moved_at
-    axis = cross(before, after)
-    if math.hypot(*axis) < math.sin(MIN_TURN_RAD):
-        return _straight(flow.mean(0))
-    origin = np.linalg.solve([before, after, axis], [at, moved_at, 0])
-    return Motion(JointType.REVOLUTE, unit(axis), origin, math.hypot(*flow.mean(0)))
+    sign = np.copysign(1, dot(after, before))[..., None]
+    axis = sign * cross(before, after)
+    origin = sign * cross(at * after - moved_at * before, axis)
+    origin /= dot(axis, axis)[..., None] + 1e-12
+    return _motion(length(axis) >= math.sin(MIN_TURN_RAD), axis, origin, flow.mean(-2))
 
 
 FLOW_METHODS: dict[str, Callable[[Floats, Floats], Motion]] = {
@@ -72,17 +78,28 @@ FLOW_METHODS: dict[str, Callable[[Floats, Floats], Motion]] = {
 }
 
 
-def _straight(mean_flow: Floats) -> Motion:
-    travel = math.hypot(*mean_flow)
-    if travel < MIN_TRAVEL:
-        return Motion(JointType.FIXED, np.array([0.0, 0.0, 1.0]), np.zeros(3), 0.0)
-    return Motion(JointType.PRISMATIC, mean_flow / travel, np.zeros(3), travel)
+def _motion(turns: Array, hinge: Floats, origin: Floats, mean_flow: Floats) -> Motion:
+    """What does not turn goes along its mean flow, if that is long enough."""
+    travel = length(mean_flow)
+    slides = travel >= MIN_TRAVEL
+    straight = np.where(slides[..., None], mean_flow, (0, 0, 1))
+    return Motion(
+        np.where(turns, REVOLUTE, np.where(slides, PRISMATIC, FIXED)),
+        unit(np.where(turns[..., None], hinge, straight)),
+        origin * turns[..., None],
+        travel * (turns | slides),
+    )
 
 
-def _ransac_plane(points: Floats) -> tuple[Floats, float]:
-    a, b, c = points[np.random.default_rng(0).integers(len(points), size=(3, 100))]
+def _ransac_plane(points: Floats) -> tuple[Floats, Floats]:
+    """Its normal, and its distance from zero (..., 1)."""
+    triples = np.random.default_rng(0).integers(points.shape[-2], size=(3, 100))
+    a, b, c = (points.take(corners, -2) for corners in triples)
     normals = unit(cross(b - a, c - a))
-    near = np.abs(normals @ points.T - (normals * a).sum(-1, keepdims=True)) < PLANE_TOLERANCE
-    inliers = points[near[(near.sum(1) * (normals**2).sum(-1)).argmax()]]
-    normal = np.linalg.svd(inliers - inliers.mean(0))[2][-1]
-    return normal, float(normal @ inliers.mean(0))
+    near = np.abs(normals @ points.swapaxes(-1, -2) - dot(normals, a)[..., None]) < PLANE_TOLERANCE
+    best = (near.sum(-1) * dot(normals, normals)).argmax(-1)
+    inliers = np.take_along_axis(near, best[..., None, None], -2)
+    middle = inliers @ points / inliers.sum(-1, keepdims=True)
+    spread = points - middle
+    normal = np.linalg.eigh(spread.swapaxes(-1, -2) * inliers @ spread)[1][..., 0]
+    return normal, times(middle, normal)

@@ -10,7 +10,9 @@ MIDDLE_SHARE = 0.45
 """A hinge nearer to the centre than this share of the box's reach goes through the middle."""
 TEMPERATURE = 2.0
 """FormNet is surer than it is right on scenes that it has not seen. This softens its logits."""
-MODE_TYPES = np.array([[mode.type is kind for kind in JointType] for mode in MODES], float)
+TYPES = JointType.FIXED, JointType.REVOLUTE, JointType.PRISMATIC
+FIXED, REVOLUTE, PRISMATIC = range(len(TYPES))
+MODE_TYPES = np.array([[mode.type is kind for kind in TYPES] for mode in MODES], float)
 
 
 def nearest_mode(kind: JointType, axis: Floats, origin_m: Floats, child: PartPoints) -> int:

@@ -10,11 +10,11 @@ from articulation_perception.frame import MIN_SIDE_PX, Camera, Frame
 from articulation_perception.geometry.neighbours import TRUSTED_SCORE
 from articulation_perception.geometry.vectors import unit
 from articulation_perception.graph import Graph
-from articulation_perception.joint import Doubt, Joint, JointType
+from articulation_perception.joint import Doubt, Joint
 from articulation_perception.pairs.anchors import paint_surround, surround_px
 from articulation_perception.pairs.given import PairNetwork, entry
 from articulation_perception.pairs.indexing import index_parts
-from articulation_perception.pairs.modes import MODE_TYPES, nearest_mode, softmax
+from articulation_perception.pairs.modes import MODE_TYPES, TYPES, nearest_mode, softmax
 from articulation_perception.pairs.points import sample_parts
 from articulation_perception.part import PartClass
 from articulation_perception.segmentation import Segmentation
@@ -81,6 +81,6 @@ def _thinned(frame: Frame, step: int) -> Frame:
 
 
 def _judged(joint: Joint, mode: int, chances: Floats) -> Joint:
-    if chances @ MODE_TYPES[:, list(JointType).index(joint.type)] < MIN_AGREEMENT:
+    if chances @ MODE_TYPES[:, TYPES.index(joint.type)] < MIN_AGREEMENT:
         return replace(joint, doubts=(Doubt.TYPE_UNCLEAR,))
     return replace(joint, doubts=(Doubt.SIDE_UNCLEAR,)) if chances[mode] < MIN_AGREEMENT else joint

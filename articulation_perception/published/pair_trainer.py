@@ -16,6 +16,7 @@ from articulation_perception.errors import InputError
 from articulation_perception.io.segmented import Segmented, read_segmented
 from articulation_perception.joint import JointType
 from articulation_perception.pairs.contract import FLOW_TRAVEL_SHARE, FLOW_TURN_RAD
+from articulation_perception.pairs.modes import TYPES
 from articulation_perception.published.formnet import FLOW_UNIT_M, PublishedFormNet
 from articulation_perception.published.pairs import PairView
 from articulation_perception.training import pair_noise
@@ -30,7 +31,7 @@ from articulation_perception.training.pair_losses import CONNECTED_WEIGHT, FLOW_
 class FlowExample(NamedTuple):
     pictures: Any
     kind: Any
-    """0 if the parts are unconnected, and else 1 more than the joint's place in JointType."""
+    """0 if the parts are unconnected, and else 1 more than the joint's place in TYPES."""
     flow_m: Any
     """NaN where it is not known."""
 
@@ -78,7 +79,7 @@ def flow_example(sample: Segmented, anchor: int, part: int) -> FlowExample:
         elif joint.type is JointType.REVOLUTE and joint.origin_m is not None:
             turn = cv2.Rodrigues(FLOW_TURN_RAD * axis)[0] - np.eye(3)
             flow_m[:, rows, columns] = turn @ (points_m - joint.origin_m).T
-    return FlowExample(view.pictures(anchor, part), 1 + list(JointType).index(joint.type), flow_m)
+    return FlowExample(view.pictures(anchor, part), 1 + TYPES.index(joint.type), flow_m)
 
 
 class FlowTrainer(Loop[PublishedFormNet, FlowExamples, FlowExample]):

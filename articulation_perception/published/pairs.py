@@ -14,6 +14,7 @@ from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.networks.trunk import IMAGENET_DEVIATION, IMAGENET_MEAN
 from articulation_perception.pairs.flows import cross_planes
+from articulation_perception.pairs.modes import TYPES
 from articulation_perception.published import formnet
 
 PLANE_POINTS = 500
@@ -57,7 +58,7 @@ def find_joints(network: formnet.PublishedFormNet, frame: Frame) -> Graph:
         points_m, rows, columns = view.points_m(part)
         kind, axis, origin_m = motion_of(points_m, flow_m[0].cpu().numpy()[:, rows, columns].T)
         if network.classes_only:
-            kind = list(JointType)[chosen - 1]
+            kind = TYPES[chosen - 1]
         joints.append(_joint(anchor, part, kind, axis, origin_m))
     return Graph(joints=tuple(joints))
 
@@ -70,7 +71,7 @@ def motion_of(points_m: Floats, flow_m: Floats) -> tuple[JointType, Floats, Floa
     center_m = points_m.mean(0)
     radius_m = math.sqrt(3 * points_m.var(0).sum())
     motion = cross_planes((points_m[some] - center_m) / radius_m, flow_m[some] / radius_m)
-    return motion.type, motion.axis, center_m + radius_m * motion.origin
+    return TYPES[motion.kind], motion.axis, center_m + radius_m * motion.origin
 
 
 def _joint(anchor: int, part: int, kind: JointType, axis: Floats, origin_m: Floats) -> Joint:

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from articulation_perception.joint import JointType
 from articulation_perception.networks.formnet import FormNet
 from articulation_perception.pairs.contract import Detail
+from articulation_perception.pairs.modes import FIXED, PRISMATIC
 from articulation_perception.training.pair_examples import PairExample
 
 FLOW_WEIGHT, CONNECTED_WEIGHT = 0.6, 0.4
@@ -58,11 +58,11 @@ def pair_losses(network: FormNet, batch: PairExample, with_flow: bool) -> dict[s
     terms["flow"] = FLOW_WEIGHT * mean(squared.sum(-1).mean(-1) / FLOW_UNIT**2, known)
 
     # A slide's length is a guess at its range, and no error of the joint.
-    slides = types[..., list(JointType).index(JointType.PRISMATIC), None, None]
+    slides = types[..., PRISMATIC, None, None]
     along = F.normalize(true_flow, dim=-1) * slides
     misses = misses - along * (misses * along).sum(-1, keepdim=True)
     error = ((misses**2).sum(-1) + 1e-5).sqrt().mean(-1)
-    moves = known * (1 - types[..., list(JointType).index(JointType.FIXED)])
+    moves = known * (1 - types[..., FIXED])
     terms["precision"] = 0.3 * mean(_surprise(error, details[..., Detail.LOG_FLOW_ERROR]), moves)
     opens = F.binary_cross_entropy_with_logits(
         details[..., Detail.OPENS_LOGIT], truth.opens.nan_to_num(), reduction="none"
