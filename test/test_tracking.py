@@ -264,6 +264,42 @@ def test_the_first_degrees_are_measured_on_depth_however_rough_the_detection():
     assert robot.look(edit=rough).joints[0].position == pytest.approx(front.position, abs=0.015)
 
 
+@pytest.mark.parametrize(
+    ("opens", "looks", "step"),
+    [(Opens.LEFT, None, 0.06), (Opens.LEFT, Opens.RIGHT, 0.1), (Opens.OUT, None, 0.015)],
+)
+def test_a_motion_that_is_never_detected_is_doubted_and_then_followed(opens, looks, step):
+    robot = Robot([front := door(opens, looks)])
+    robot.look(8)
+    front.detected = False
+    for front.position in step * np.arange(1, 11):
+        (joint,) = robot.look().joints
+        if front.position > step:
+            assert not joint.actionable or joint.position == pytest.approx(front.position, abs=0.02)
+    assert joint.motion_seen and joint.actionable
+
+
+def test_a_board_that_comes_up_to_a_drawer_and_hides_it_opens_nothing():
+    robot = Robot([front := door(Opens.OUT)])
+    robot.look(8)
+    front.detected = False
+    for before_m in (0.12, 0.1, 0.08, 0.06, 0.04, *[0.04] * 8):
+        robot.wall.obstacles = [replace(front, position=before_m).box()]
+        robot.look()
+        assert not robot.opening()
+    front.detected, robot.wall.obstacles = True, []
+    assert robot.look().joints[0].actionable and not robot.opening()
+
+
+def test_the_position_of_a_part_that_is_hidden_on_its_way_grows_vague():
+    robot = Robot([front := door(Opens.OUT)])
+    robot.look(8)
+    for front.position in (0.03, 0.06, 0.09):
+        (before,) = robot.look().joints
+    front.detected, robot.wall.obstacles = False, [replace(front, position=0.6).box()]
+    assert robot.look(4).joints[0].position_error > before.position_error + 0.04
+
+
 def test_a_slight_start_is_doubted_until_it_is_seen_again():
     robot = Robot([front := door(Opens.OUT)])
     robot.look(8)

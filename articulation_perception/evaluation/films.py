@@ -78,7 +78,6 @@ class FilmFigures:
     def add(self, film: "Film", stills: Sequence[Still]) -> None:
         for name, poses in _pose_faults(film, stills).items():
             run = tracked(stills, poses)
-            moving = film.story in ("door", "drawer")
             for index in {index for reports in run for index in reports}:
                 reports = [each[index] for each in run if index in each]
                 ids = {report.part.id for report in reports}
@@ -90,10 +89,12 @@ class FilmFigures:
                     covered = film.story == "arm" and index == film.subject
                     fault = "arm" if covered and name == "true poses" else name
                     self._note("still parts reported as opening", fault, _opens(reports))
-            if moving:
+            if film.story in FOLLOWED:
                 self._add_following(film, stills, run, name)
             elif film.story == "walk" and name != "jump":
                 self._add_fusion(stills, run, poses, name)
+        if film.story in FOLLOWED:
+            self._add_undetected(film, stills)
         if film.story == "door":
             self._add_correction(film, stills)
 
@@ -136,20 +137,36 @@ class FilmFigures:
     def _add_following(self, film: "Film", stills: Sequence[Still], run: Run, name: str) -> None:
         """Over the frames in which the detector found the moving part."""
         unit, scale = ("deg", math.degrees(1)) if film.story == "door" else ("cm", 100)
-        last = None
         for still, reports in zip(stills, run, strict=True):
-            single = _reports(_placed(still.found, film.T_world_camera(still.time_s)), still.truth)
-            if film.subject in single and (position := still.truth[film.subject].motion.position):
-                last = reports.get(film.subject)
-                error = abs(position - (last.joint.position if last else 0))
+            single = _detected(film, still)
+            if single and (position := single.true.motion.position):
+                fused = reports.get(film.subject)
+                error = abs(position - (fused.joint.position if fused else 0))
                 self._note(f"{film.story} position error, {unit}", name, scale * error)
                 within = bool(error <= FOLLOWED[film.story])
                 self._note("frames within 3 deg or 1 cm", f"{film.story}, {name}", within)
                 if name == "true poses":
-                    error = abs(position - single[film.subject].joint.position)
+                    error = abs(position - single.joint.position)
                     self._note(f"{film.story} position error, {unit}", "single", scale * error)
+        last = run[-1].get(film.subject)
         followed = bool(last and last.joint.motion_seen and last.errors)
         self._note("followed to the end", f"{film.story}, {name}", followed)
+
+    def _add_undetected(self, film: "Film", stills: Sequence[Still]) -> None:
+        """The detector is made to miss the part from the start of its motion."""
+        missed = [still._replace(found=_without_subject(film, still)) for still in stills]
+        for reports in tracked(missed, film.T_world_camera):
+            if (report := reports.get(film.subject)) and report.true.motion.position:
+                share = (
+                    abs(report.true.motion.position - report.joint.position) / FOLLOWED[film.story]
+                )
+                topic = "frames of a motion that is not detected"
+                self._note(topic, "within 3 deg or 1 cm", bool(share <= 1))
+                self._note(
+                    topic,
+                    "thrice as far off, and actionable",
+                    bool(share > 3 and report.joint.actionable),
+                )
 
     def _add_correction(self, film: "Film", stills: Sequence[Still]) -> None:
         """The detector is made sure, in every frame, of the opposite edge."""
@@ -210,11 +227,23 @@ def _opens(reports: Sequence[Report]) -> bool:
     return any(r.joint.motion_seen for r in reports) or (closed and grown > OPENING[first.type])
 
 
+def _detected(film: "Film", still: Still) -> Report | None:
+    """The film's subject, in this frame alone."""
+    placed = _placed(still.found, film.T_world_camera(still.time_s))
+    return _reports(placed, still.truth).get(film.subject)
+
+
+def _without_subject(film: "Film", still: Still) -> Graph:
+    found, report = still.found, _detected(film, still)
+    if not (report and report.true.motion.position):
+        return found
+    parts = tuple(part for part in found.parts if part.id != report.part.id)
+    joints = tuple(joint for joint in found.joints if joint.child != report.part.id)
+    return replace(found, parts=parts, joints=joints)
+
+
 def _misled(film: "Film", still: Still) -> Graph:
-    found, true = still.found, still.truth[film.subject]
-    report = _reports(_placed(found, film.T_world_camera(still.time_s)), still.truth).get(
-        film.subject
-    )
+    found, true, report = still.found, still.truth[film.subject], _detected(film, still)
     joints = list(found.joints)
     for i, (part, joint) in enumerate(zip(found.parts, found.joints, strict=True)):
         if report and part.id == report.part.id:

@@ -28,8 +28,8 @@ AT_ONCE_SIGMAS = 4.5
 SLIGHT_MARGIN, CLEAR_MARGIN = 2.0, 6.0
 """Of one kind's misfit below another's."""
 WATCH_SIGHTINGS = 5
-MIN_GAUGED_SHARE = 0.6
-"""Of a face's points, to follow it where it was not detected."""
+MIN_GAUGED_SHARE, MIN_PROVEN_SHARE = 0.6, 0.4
+"""Of a face's points, to follow it where it was not detected; and once its joint is proven."""
 
 _STEPS = np.linspace(-1, 1, 15)
 
@@ -106,6 +106,30 @@ def follow(track: Tracks, view: Views, setting: Setting) -> Outcome:
     return Outcome.MOVED
 
 
+def suspect_undetected(track: Tracks, setting: Setting) -> None:
+    """Starts to watch a still part, if depth shows it a step out on a joint of its type.
+
+    A gripper on its handle often hides a part from the detector just as it begins to move.
+    """
+    motions, looked = track.motions, track.looks.kind_logits[0].argmax()
+    _, _, survey, found = _surveyed(track, setting)
+    if not found.body_seen:
+        return
+    best = MIN_GAUGED_SHARE
+    for kind in dict.fromkeys([looked, *KINDS[HINGED & HINGED[looked]]]):
+        joint = LocalJoint(kind, AXES[kind], 0.0)
+        gauged = survey.gauge(found, joint, MAX_UNPROVEN_STEP[kind] * _STEPS)
+        if not gauged or gauged.share <= best:
+            continue
+        if abs(gauged.travel) < max(MIN_TRAVEL[kind], AT_ONCE_SIGMAS * gauged.sigma):
+            return
+        moved = joint.moved(found.face, np.array([gauged.travel]))
+        if survey.face_went(found.face, moved) and survey.body_stayed(found.face, moved):
+            best, motions.suspected_travel[0] = gauged.share, gauged.travel
+            motions.suspected_kind[0] = motions.kind[0] = kind
+            motions.axis[0], motions.watch[0] = joint.axis, WATCH_SIGHTINGS
+
+
 def follow_undetected(track: Tracks, setting: Setting) -> None:
     """Moves on a part that is under way, if depth shows it a step further along its joint.
 
@@ -117,13 +141,17 @@ def follow_undetected(track: Tracks, setting: Setting) -> None:
     joint = LocalJoint(kind, motions.axis[0], motions.beyond_edge_m[0] * motions.seen[0])
     last = motions.suspected_travel[0] if motions.unexplained[0] else motions.travel[0]
     gauged = survey.gauge(found, joint, last + MAX_UNPROVEN_STEP[kind] * _STEPS)
-    if not (found.body_seen and gauged and gauged.share > MIN_GAUGED_SHARE):
+    least = MIN_PROVEN_SHARE if motions.seen[0] else MIN_GAUGED_SHARE
+    if not (found.body_seen and gauged and gauged.share > least):
+        # It was under way, and may go on unseen.
+        motions.travel_sigma[0] += MIN_TRAVEL[kind]
         return
     travel, sigma, _ = gauged
     if abs(travel - last) < max(MIN_TRAVEL[kind], MIN_SIGMAS[kind] * sigma * ~motions.seen[0]):
         return
     motions.watch[0] = WATCH_SIGHTINGS
-    far = abs(travel) > max(PROOF_TRAVEL[kind], PROOF_SIGMAS * sigma)
+    # Something that comes toward a face looks like that face closing.
+    far = abs(travel) > max(PROOF_TRAVEL[kind], PROOF_SIGMAS * sigma, abs(last))
     if far and not motions.seen[0] and survey.tells_joints_apart(rest, joint, travel):
         motions.seen[0], motions.extremes[0] = True, 0.0
     if motions.unexplained[0] and not motions.seen[0]:

@@ -79,9 +79,10 @@ class PartMap:
         row_of[found.seen] = found.known
         setting = watching.setting_of(self.tracks, found, viewpoint, self._pose_sigma_m)
         self._pose_sigma_m = setting.pose_sigma_m
-        unseen, displaced = self._miss(found, viewpoint)
+        unseen, displaced, lifted = self._miss(found, viewpoint)
         followed = watching.match_moved(self.tracks, displaced, row_of, views, setting)
         self._urgent = watching.follow_missed(self.tracks, row_of, views, setting)
+        self._urgent += watching.suspect_missed(self.tracks, lifted, row_of, self._frame, setting)
         if (spurious := self._spurious(unseen, row_of, views, setting)).any():
             views, row_of, followed = views[~spurious], row_of[~spurious], followed[~spurious]
         if (new := row_of < 0).any():
@@ -98,17 +99,17 @@ class PartMap:
         self._drop_stale()
         return names
 
-    def _miss(self, found: Matches, viewpoint: Viewpoint) -> tuple[Array, Array]:
-        """Weakens the missed tracks in view. Gives them, and those that may have moved."""
+    def _miss(self, found: Matches, viewpoint: Viewpoint) -> tuple[Array, Array, Array]:
+        """Weakens the missed tracks in view. Gives them, the displaced ones and the lifted ones."""
         faces, presence = self.tracks.faces, self.tracks.presence
         in_view = viewpoint.pixels(faces.center_m)[2]
         in_view[found.known] = False
         rows = np.flatnonzero(in_view)
         if not len(rows):
-            return rows, rows
-        loss, displaced = look_for(faces[rows].shifted(found.shift_m), viewpoint)
+            return rows, rows, rows
+        loss, displaced, lifted = look_for(faces[rows].shifted(found.shift_m), viewpoint)
         presence.evidence[rows] = np.maximum(presence.evidence[rows] - loss, 0)
-        return rows, rows[displaced & (presence.id[rows] > 0)]
+        return rows, rows[displaced & (presence.id[rows] > 0)], rows[lifted & presence.shown[rows]]
 
     def _spurious(self, unseen: Array, row_of: Array, views: Views, setting: Setting) -> Array:
         """The views that would start a second track for a shown part that they measured badly."""

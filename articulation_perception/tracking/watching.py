@@ -90,6 +90,25 @@ def follow_missed(
     return rows
 
 
+def suspect_missed(
+    tracks: Tracks, lifted: Array, row_of: Array, turn: int, setting: motion.Setting
+) -> list[int]:
+    """Checks on depth one of the still parts among these rows, by turns. Gives it if it moved."""
+    motions, kinds = tracks.motions, tracks.looks.kind_logits
+    rows = [
+        row
+        for row in lifted.tolist()
+        if not (motions.watch[row] or motions.travel[row] or motions.seen[row] or row in row_of)
+        and kinds[row].argmax() <= OUT
+        and tracks.anchor[row]
+    ]
+    if not rows:
+        return []
+    row = rows[turn % len(rows)]
+    motion.suspect_undetected(tracks.row(row), setting)
+    return [row] if motions.watch[row] else []
+
+
 def add_views(tracks: Tracks, views: Views, setting: motion.Setting, followed: Array) -> None:
     """Row by row. Those that were `followed` have been checked already."""
     motions, spread = tracks.motions, tracks.spread
