@@ -297,7 +297,37 @@ def test_the_position_of_a_part_that_is_hidden_on_its_way_grows_vague():
     for front.position in (0.03, 0.06, 0.09):
         (before,) = robot.look().joints
     front.detected, robot.wall.obstacles = False, [replace(front, position=0.6).box()]
-    assert robot.look(4).joints[0].position_error > before.position_error + 0.04
+    (hidden,) = robot.look(4).joints
+    assert hidden.position_error > before.position_error + 0.03 and not hidden.actionable
+    front.detected, robot.wall.obstacles = True, []
+    (after,) = robot.look().joints
+    assert after.actionable and after.position_error == pytest.approx(before.position_error, 0.2)
+
+
+def test_a_joint_that_the_part_has_left_is_doubted():
+    robot = Robot([front := door(Opens.OUT)])
+    robot.look(8)
+    for front.position in (0.03, 0.06, 0.09):
+        (joint,) = robot.look().joints
+    assert joint.motion_seen and joint.actionable
+    front.opens, front.looks, front.position = Opens.LEFT, Opens.OUT, 0.4
+    assert not robot.look(4).joints[0].actionable
+
+
+def test_a_door_that_seems_to_sink_does_not_become_a_drawer():
+    robot = Robot([front := door(Opens.OUT, looks=Opens.LEFT)])
+    robot.look(8)
+    for front.position in (-0.025, -0.05, -0.075):
+        (joint,) = robot.look().joints
+    assert (joint.type, joint.motion_seen, joint.actionable) == (JointType.REVOLUTE, False, False)
+
+
+def test_the_position_error_spans_open_and_closed_while_views_disagree():
+    robot = Robot([door(Opens.OUT)])
+    robot.look(3)
+    (joint,) = robot.look(2, edit=edited(position=0.17, position_error=0.025)).joints
+    assert (joint.position, joint.position_error) == pytest.approx((0, 0.17), abs=0.005)
+    assert robot.look(12).joints[0].position_error < 0.02
 
 
 def test_a_slight_start_is_doubted_until_it_is_seen_again():

@@ -34,6 +34,7 @@ from articulation_perception.tracking.tracks import EDGES, HEIGHT, TURN, Spread,
 SHARED_ERROR = 0.8
 """Of the best view's error: what all views have in common, and fusing does not remove."""
 MIN_HANDLE_SIGHTINGS = 2
+CONTESTED_SHARE = 0.2
 PINNED_SIGMA_M = 0.03
 """Of a hinge that is out of view, and was found from the motion."""
 
@@ -103,6 +104,7 @@ def joints_of(tracks: Tracks, opens: Opening, assumed_rad: Floats) -> Iterator[J
         type_chance < rules.MIN_TYPE_PROBABILITY,
         (looks.implausible > 0.5)
         | motions.unexplained
+        | motions.lost
         | rules.too_loose(hinged & (seen | ~cut), axis_error_rad, origin_error_m),
     )
     slide_m = rules.SLIDE_SHARE * 2 * faces.half_m[rows, (kind == ALONG_Y) * 1]
@@ -213,6 +215,10 @@ def _position_error(tracks: Tracks, hinged: Array) -> Floats:
     opened = np.maximum(guessed, np.where(hinged, MEASURED_ERROR_RAD, MEASURED_ERROR_M))
     shared = SHARED_ERROR * looks.start_vagueness * shut
     start = np.maximum(np.where(looks.stood_open, opened, shut), shared)
+    # While views disagree on whether it stands open at all, it may be either.
+    against = np.where(looks.stood_open, 1 - looks.open_share, looks.open_share)
+    contested = (against > CONTESTED_SHARE) & ~motions.seen
+    start = np.maximum(start, contested * np.where(hinged, looks.start[:, 1], looks.start[:, 0]))
     suspected = motions.unexplained & (HINGED[motions.suspected_kind] == hinged)
     unbelieved = suspected * np.abs(motions.suspected_travel)
     return np.hypot(start, NINETY_PERCENT * motions.travel_sigma) + unbelieved

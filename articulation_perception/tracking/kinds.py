@@ -24,6 +24,8 @@ TO_HINGE = np.concatenate([OUTWARD, np.zeros((3, 3))])
 FRONT_M = np.array([0, 0, THICKNESS_M / 2])
 PIN_SIGMA_M, UNSEEN_PIN_SIGMA_M = 0.015, 0.5
 """How far a hinge may be from the face's edge."""
+MIN_TRAVEL = np.where(HINGED, np.radians(2.5), 0.01)
+"""That counts as a motion, in radians or metres."""
 
 
 def origins_m(faces: Faces, kind: Array, beyond_edge_m: Floats) -> Floats:

@@ -9,14 +9,13 @@ from articulation_perception.arrays import Floats
 from articulation_perception.tracking.anchor import MIN_ON_FACE_SHARE, Found, Survey
 from articulation_perception.tracking.faces import Faces, Gap, gap_between
 from articulation_perception.tracking.joint_fit import MAX_MISFIT, Fits, fit_kinds, refine_joint
-from articulation_perception.tracking.kinds import AXES, HINGED, KINDS, OUT, LocalJoint
+from articulation_perception.tracking.kinds import AXES, HINGED, KINDS, MIN_TRAVEL, OUT, LocalJoint
 from articulation_perception.tracking.looks import kind_probabilities
 from articulation_perception.tracking.tracks import Motions, Tracks
 from articulation_perception.tracking.viewpoint import Viewpoint
 from articulation_perception.tracking.views import Views
 
 # For each kind, in radians or metres:
-MIN_TRAVEL = np.where(HINGED, np.radians(2.5), 0.01)
 PROOF_TRAVEL = np.where(HINGED, np.radians(7), 0.025)
 """From which motion overrules looks."""
 MAX_UNPROVEN_STEP = np.where(HINGED, np.radians(20), 0.1)
@@ -93,8 +92,10 @@ def follow(track: Tracks, view: Views, setting: Setting) -> Outcome:
         return outcome
     kind = motions.kind[0]
     change, body_sigma = abs(fits.travel[kind] - motions.travel[0]), fits.body_sigma[kind]
-    told_apart = body_sigma < MIN_TRAVEL[kind] or motions.watch[0] or change > 2 * fits.sigma[kind]
+    watched = motions.watch[0] or motions.lost[0]
+    told_apart = body_sigma < MIN_TRAVEL[kind] or watched or change > 2 * fits.sigma[kind]
     if fits.misfit[kind] > MAX_MISFIT:
+        _lose(motions)
         # Until another joint is proven instead, a face that only that one reaches is another's.
         return Outcome.MISMEASURED if moved else Outcome.STILL
     if not told_apart:
@@ -143,10 +144,10 @@ def follow_undetected(track: Tracks, setting: Setting) -> None:
     gauged = survey.gauge(found, joint, last + MAX_UNPROVEN_STEP[kind] * _STEPS)
     least = MIN_PROVEN_SHARE if motions.seen[0] else MIN_GAUGED_SHARE
     if not (found.body_seen and gauged and gauged.share > least):
-        # It was under way, and may go on unseen.
-        motions.travel_sigma[0] += MIN_TRAVEL[kind]
+        _lose(motions)
         return
     travel, sigma, _ = gauged
+    motions.travel_sigma[0] = min(motions.travel_sigma[0], sigma)
     if abs(travel - last) < max(MIN_TRAVEL[kind], MIN_SIGMAS[kind] * sigma * ~motions.seen[0]):
         return
     motions.watch[0] = WATCH_SIGHTINGS
@@ -190,7 +191,8 @@ def _proves(track: Tracks, fits: Fits, kind: int, looked: int) -> bool:
     # An arm before a door can look like a drawer, or with the door's other half like a door ajar.
     # But it is not seen on its way there.
     under_way = abs(travel - motions.suspected_travel[0]) > max(MIN_TRAVEL[kind], 2 * sigma)
-    credible = under_way or kind == looked
+    # And what looks like no drawer does not sink into its body.
+    credible = kind == looked or (under_way and not (kind == OUT and travel < 0))
     return bool(news and credible and abs(travel) > max(PROOF_TRAVEL[kind], PROOF_SIGMAS * sigma))
 
 
@@ -209,6 +211,11 @@ def _has_moved(
     if not survey.face_went(found.face, moved):
         return False
     return survey.body_stayed(found.face, moved.shifted(fits.left_over_m[kind]))
+
+
+def _lose(motions: Motions) -> None:
+    """A part that is not found on its joint may have gone on unseen, or have another joint."""
+    motions.travel_sigma[0] += MIN_TRAVEL[motions.kind[0]] * ~motions.lost[0]
 
 
 def _move(track: Tracks, rest: Faces, travel: float, sigma: float) -> None:

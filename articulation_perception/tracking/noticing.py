@@ -33,7 +33,7 @@ def suspicion(tracks: Tracks, views: Views, departure: Floats) -> Floats:
     # A face that turns about an edge also lifts its centre, which noise in its tilt does not.
     change[:, 3:] *= (change[:, 2:3] > MIN_LIFT_M) | (change[:, 3:] > PLAIN_TILT_RAD)
     change /= np.maximum(NOTICED, usual)
-    return change.max(1) + 100 * ((motions.watch > 0) | motions.unexplained)
+    return change.max(1) + 100 * ((motions.watch > 0) | motions.unexplained | motions.lost)
 
 
 def note_jitter(motions: Motions, departure: Floats) -> None:

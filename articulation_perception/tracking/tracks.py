@@ -10,7 +10,7 @@ import numpy as np
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.tracking.columns import Columns
 from articulation_perception.tracking.faces import Faces
-from articulation_perception.tracking.kinds import KINDS, travelled
+from articulation_perception.tracking.kinds import KINDS, MIN_TRAVEL, OUT, travelled
 
 # The components of a face that are filtered: its four edges, its plane, and its rotation.
 EDGES, HEIGHT, TURN = slice(0, 4), 4, slice(5, 8)
@@ -123,6 +123,11 @@ class Motions(Columns):
     def unexplained(self) -> Array:
         """It seems to have left its place, but how is not yet believed."""
         return (self.suspected_kind >= 0) & (self.travel == 0)
+
+    @property
+    def lost(self) -> Array:
+        """It was seen to move, and several frames in a row have not shown it on that joint."""
+        return self.seen & (self.kind <= OUT) & (self.travel_sigma > 3 * MIN_TRAVEL[self.kind])
 
 
 @dataclass(eq=False)
