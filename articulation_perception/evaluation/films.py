@@ -175,9 +175,10 @@ class FilmFigures:
         angle_rad = math.pi
         for reports in reversed(tracked(misled, poses)):
             if report := reports.get(film.subject):
-                if not (report.errors and report.joint.actionable):
+                if not report.errors:
                     break
-                angle_rad = report.true.motion.position
+                # It may be doubted later, as when it is seen edge-on.
+                angle_rad = report.true.motion.position if report.joint.actionable else angle_rad
         self._note("wrong hinge side", "corrected at, deg", math.degrees(angle_rad))
 
 
