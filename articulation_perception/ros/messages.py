@@ -95,12 +95,8 @@ class GraphPacker:
         self._kinds = kinds
         self._reuse: Reuse[Any] = Reuse()
 
-    def pack(self, graph: Graph, header: Any, segmented: bool = False) -> Any:
-        self.next_result()
-        return self.with_bodies(self.joint_array(graph, header, segmented), graph)
-
     def next_result(self) -> None:
-        """Call it between results, unless `pack` makes them."""
+        """Call it between results."""
         self._reuse.next_result()
 
     def joint_array(self, graph: Graph, header: Any, segmented: bool = False) -> Any:

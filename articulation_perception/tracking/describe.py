@@ -216,9 +216,8 @@ def _position_error(tracks: Tracks, hinged: Array) -> Floats:
     shared = SHARED_ERROR * looks.start_vagueness * shut
     start = np.maximum(np.where(looks.stood_open, opened, shut), shared)
     # While views disagree on whether it stands open at all, it may be either.
-    against = np.where(looks.stood_open, 1 - looks.open_share, looks.open_share)
-    contested = (against > CONTESTED_SHARE) & ~motions.seen
-    start = np.maximum(start, contested * np.where(hinged, looks.start[:, 1], looks.start[:, 0]))
+    contested = (looks.dissent > CONTESTED_SHARE) & ~motions.seen
+    start = np.maximum(start, contested * looks.start_of(hinged))
     suspected = motions.unexplained & (HINGED[motions.suspected_kind] == hinged)
     unbelieved = suspected * np.abs(motions.suspected_travel)
     return np.hypot(start, NINETY_PERCENT * motions.travel_sigma) + unbelieved

@@ -73,7 +73,7 @@ def opening(tracks: Tracks) -> Opening:
     # A closed part can only open, so its motion says which way that is, whatever later views say.
     by_looks = (kind == looked) & (looks.stood_open | ~motions.seen)
     sign = np.where(by_looks & (dot(looks.lean, AXES[kind]) < 0), -1.0, 1.0)
-    start = np.where(hinged, looks.start[:, 1], looks.start[:, 0]) * looks.stood_open
+    start = looks.start_of(hinged) * looks.stood_open
     if not motions.axis.any():
         return Opening(kind, sign, start)
     extremes = motions.extremes * sign[:, None]
@@ -127,8 +127,8 @@ def _add_position(tracks: Tracks, views: Views, hinged: Array, quality: Floats) 
     looks.open_share += gain * (looks_open - looks.open_share)
     vagueness = views.position_error / np.where(hinged, CLOSED_ERROR_RAD, CLOSED_ERROR_M)
     looks.start_vagueness += gain * (vagueness - looks.start_vagueness)
-    against = np.where(looks.stood_open, 1 - looks.open_share, looks.open_share)
-    looks.stood_open = np.where(first, looks_open, looks.stood_open ^ (against > OVERTURN_SHARE))
+    overturned = looks.dissent > OVERTURN_SHARE
+    looks.stood_open = np.where(first, looks_open, looks.stood_open ^ overturned)
     travel = opening(tracks).sign * motions.travel if motions.seen.any() else 0.0
     weight = np.where(still, looks_open, motions.seen) * quality / views.position_error**2
     gain = gains(looks.start_weight, weight[:, None] * (hinged[:, None] == (False, True)))

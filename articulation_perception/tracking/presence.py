@@ -25,7 +25,7 @@ class Missing(NamedTuple):
     """What depth says of each face that the detector did not find."""
 
     loss: Floats
-    """Of evidence. None if it is hidden, or too small or oblique to be detected."""
+    """Of evidence; 0 if it is hidden, or too small or oblique to be detected."""
     displaced: Array
     """Something else is in its place."""
     lifted: Array

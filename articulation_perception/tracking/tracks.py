@@ -82,6 +82,14 @@ class Looks(Columns):
     reach_weight: Floats = _column()
     reach_m: Floats = _column()
 
+    @property
+    def dissent(self) -> Floats:
+        """The share of views that contradict `stood_open`."""
+        return np.where(self.stood_open, 1 - self.open_share, self.open_share)
+
+    def start_of(self, hinged: Array) -> Floats:
+        return np.where(hinged, self.start[:, 1], self.start[:, 0])
+
 
 @dataclass(eq=False)
 class Grips(Columns):

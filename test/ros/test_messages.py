@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from articulation_perception.srv import Detect
 from builtin_interfaces.msg import Time
+from packing import packed
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message, serialize_message
 from rig import FRAME_ID, messages_of
@@ -65,7 +66,7 @@ def test_a_graph_survives_the_wire_whatever_its_number_types(graph):
     parts = (replace(door, room_door=True), replace(drawer, handle=None, cut_off=True))
     graph = replace(graph, parts=parts, joints=(odd, whole))
 
-    message = over_the_wire(GraphPacker().pack(graph, HEADER))
+    message = over_the_wire(packed(GraphPacker(), graph, HEADER))
     assert graph_record(graph_from_message(message)) == graph_record(graph)
     assert [joint.actionable for joint in message.joints] == [False, True]
     assert [joint.part.room_door for joint in message.joints] == [True, False]
@@ -149,7 +150,7 @@ def tracked(graph):
 
 def test_tracked_pieces_keep_their_own_time_and_their_markers(graph):
     graph = tracked(graph)
-    back = graph_from_message(over_the_wire(GraphPacker().pack(graph, HEADER)))
+    back = graph_from_message(over_the_wire(packed(GraphPacker(), graph, HEADER)))
     assert [piece.last_seen_ns for piece in (back.parts[0], *back.bodies)] == [5_000_000_007, 3]
     assert back.joints[0].motion_seen
     drawer_only = Graph(graph.parts[1:], graph.joints[1:])
@@ -158,12 +159,12 @@ def test_tracked_pieces_keep_their_own_time_and_their_markers(graph):
 
 def test_only_what_is_tracked_and_unchanged_is_reused(graph):
     packer, later = GraphPacker(), Header(stamp=Time(sec=9))
-    packer.pack(graph, HEADER)
-    assert packer.pack(graph, later).joints[0].part.last_seen.sec == 9
+    packed(packer, graph, HEADER)
+    assert packed(packer, graph, later).joints[0].part.last_seen.sec == 9
     graph = tracked(graph)
-    first = packer.pack(graph, HEADER)
+    first = packed(packer, graph, HEADER)
     opened = replace(graph, joints=(replace(graph.joints[0], position=0.5), graph.joints[1]))
-    second = packer.pack(opened, later)
+    second = packed(packer, opened, later)
     assert second.joints[0].position == 0.5 and second.joints[1] is first.joints[1]
 
 
@@ -173,7 +174,7 @@ def test_stand_ins_are_read_as_ros_s_own_messages(graph, frame):
     def all_messages(kinds):
         header = kinds.Header(stamp=kinds.Time(sec=4, nanosec=2), frame_id="Küche")
         return [
-            GraphPacker(kinds).pack(graph, header, segmented=True),
+            packed(GraphPacker(kinds), graph, header, segmented=True),
             MarkerPainter(kinds).paint(graph, header, 1.5),
             image_message(frame.color_rgb[:40, :40], "rgb8", header, kinds),
             info_message(frame.camera, header, kinds),
@@ -186,7 +187,7 @@ def test_stand_ins_are_read_as_ros_s_own_messages(graph, frame):
 def test_quickly_made_messages_are_those_of_the_constructors(graph):
     header = Header(frame_id="odom")
     for make in (
-        lambda kinds: GraphPacker(kinds).pack(graph, header),
+        lambda kinds: packed(GraphPacker(kinds), graph, header),
         lambda kinds: MarkerPainter(kinds).paint(graph, header, 2.0),
     ):
         true = make(ROS)

@@ -20,6 +20,7 @@ from builtin_interfaces.msg import Time
 from furniture import BODY, DOOR, DOOR_GRIP_M, DRAWER, cupboard_graph
 from move_group import FINGER, FRAME, GROUP, LINK, MoveGroup, matrix
 from moveit_msgs.msg import AttachedCollisionObject, CollisionObject
+from packing import packed
 from std_msgs.msg import Header
 
 from articulation_perception.planning.obstacles import Obstacle, body_name, obstacles, part_name
@@ -67,7 +68,7 @@ class Robot:
             header.stamp.sec = sec
             self._tf.sendTransform(transform_message(moved[:3, 3], moved[:3, :3], header, "camera"))
         self.service.update(self.header, self.graph)
-        self._graphs.publish(GraphPacker().pack(self.graph, self.header))
+        self._graphs.publish(packed(GraphPacker(), self.graph, self.header))
 
 
 @pytest.fixture
