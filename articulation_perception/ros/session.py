@@ -40,7 +40,7 @@ def ros_session(arguments: list[str] | None = None) -> Iterator[None]:
             f"{error}: source ROS 2 and the workspace that this package was built in, "
             "or use ./run exec"
         ) from error
-    make_room_for_pictures()
+    use_shipped_dds_profile()
     try:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
@@ -56,11 +56,12 @@ def environment_error(error: ImportError) -> InputError:
     return InputError(f"{error}: activate the Python environment that docs/install.md sets up")
 
 
-def make_room_for_pictures() -> None:
+def use_shipped_dds_profile() -> None:
     """Gives Fast DDS the shipped profile, unless the user has chosen its transports.
 
     Its default buffer is smaller than a picture, so an overlay would overwrite joints that a busy
-    subscriber has yet to read, and they would be sent again only seconds later.
+    subscriber has yet to read, and they would be sent again only seconds later. Its services would
+    also drop their answer to a caller that is new.
     """
     from ament_index_python import get_package_share_path
 

@@ -11,6 +11,8 @@ import numpy as np
 import psutil
 import pytest
 from forms import compressed_color
+from lifecycle_msgs.srv import GetState
+from rcl_interfaces.srv import ListParameters
 from rclpy.serialization import serialize_message
 from rclpy.time import Time
 from rig import (
@@ -27,12 +29,16 @@ from rig import (
 from soak import malformed, soak
 from stand_in import CAMERA, square_frame, square_m
 
-from articulation_perception.ros.session import MIN_FREE_SHARED_BYTES, make_room_for_pictures
+from articulation_perception.ros.session import MIN_FREE_SHARED_BYTES, use_shipped_dds_profile
 from articulation_perception.streams.cameras import DRIVERS
 from articulation_perception.streams.pairing import stamp_ns
 
 SECOND = 1_000_000_000
 PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+
+needs_the_profile = pytest.mark.skipif(
+    shutil.disk_usage("/dev/shm").free < 2 * MIN_FREE_SHARED_BYTES, reason="/dev/shm is small"
+)
 
 
 def assert_sees_square(result, depth_m=1.5):
@@ -199,9 +205,23 @@ def test_a_message_with_padding_after_it_is_read(rig):
     assert_sees_square(rig.start().until(lambda: rig.results, send)[0])
 
 
-@pytest.mark.skipif(
-    shutil.disk_usage("/dev/shm").free < 2 * MIN_FREE_SHARED_BYTES, reason="/dev/shm is small"
-)
+@needs_the_profile
+def test_a_service_waits_for_a_caller_that_it_has_yet_to_discover(rig, monkeypatch):
+    monkeypatch.delenv(PROFILE, raising=False)
+    # With this QoS its requests arrive, but the reader of its answers is never matched.
+    caller = rig.node.create_client(
+        GetState, "articulation_perception/get_state", qos_profile=LATCHED
+    )
+    rig.start().call(ListParameters, "list_parameters", ListParameters.Request())
+    asked_s = time.monotonic()
+    caller.call_async(GetState.Request())
+    rig.until(lambda: "client will not receive response" in rig.log)
+    # Discovery repeats itself once a second.
+    assert time.monotonic() - asked_s > 2
+    assert_sees_square(rig.result_of(messages_of(square_frame())))
+
+
+@needs_the_profile
 @pytest.mark.parametrize("chosen", ["", "DEFAULT"])
 def test_dds_has_room_for_whole_pictures_unless_its_transports_are_chosen(rig, monkeypatch, chosen):
     monkeypatch.delenv(PROFILE, raising=False)
@@ -218,7 +238,7 @@ def test_dds_has_room_for_whole_pictures_unless_its_transports_are_chosen(rig, m
 def test_the_users_dds_profile_stays_and_a_small_dev_shm_is_spared(monkeypatch, own, free_bytes):
     monkeypatch.setattr(os, "environ", {PROFILE: own} if own else {})
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=free_bytes))
-    make_room_for_pictures()
+    use_shipped_dds_profile()
     assert os.environ.get(PROFILE) == own
 
 
