@@ -340,6 +340,14 @@ def test_an_unreadable_message_costs_only_its_frame(tmp_path, small):
     assert numbers(takes) == [0, 1, 3] and "1 of its messages" in error
 
 
+@pytest.mark.parametrize("first", [0, 1], ids=["colour", "depth"])
+def test_a_bad_first_picture_does_not_hide_the_camera(tmp_path, small, first):
+    records = list(camera(small, 4))
+    records[first][2].data = records[first][2].data[:100]
+    takes, errors = read_all(write_bag(tmp_path / "bag", records))
+    assert (numbers(takes), len(errors)) == ([1, 2, 3], 1)
+
+
 def test_start_and_every_choose_frames_and_keep_their_names(tmp_path, small):
     takes, _ = read_all(write_bag(tmp_path / "bag", camera(small, 8)), start=1, every=3)
     assert numbers(takes) == [int(take.name) for take in takes] == [1, 4, 7]

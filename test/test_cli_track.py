@@ -2,6 +2,7 @@
 
 import json
 
+import cv2
 import numpy as np
 import pytest
 
@@ -60,6 +61,40 @@ def test_a_saved_map_is_taken_up_again_and_never_replaced_by_a_urdf(sequence, ca
     assert track(capsys, sequence, "--map", saved, "--urdf", saved)[0] == 1
     _, lines, _ = track(capsys, sequence, "--map", saved, "--save-map", saved)
     assert [part["id"] for part in lines[0]["parts"]] == [1, 2]
+
+
+def test_frames_that_all_have_a_mask_still_give_a_map(sequence, capsys, tmp_path, frame):
+    for path in sequence.glob("*.pose.txt"):
+        mask = np.ones(frame.depth_m.shape, np.uint8)
+        cv2.imwrite(str(path).replace("pose.txt", "parts.png"), mask)
+    assert track(capsys, sequence, "--save-map", saved := tmp_path / "map.json")[0] == 0
+    assert len(json.loads(saved.read_text())["parts"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--save-map maps", "not a file"),
+        ("--urdf notes.txt/deep/scene.urdf", "cannot be written"),
+        ("--bag results --save-map results/map.json", "one result would lie inside another"),
+        ("--picture results --bag results", "one result would lie inside another"),
+    ],
+)
+def test_a_result_that_has_no_place_is_refused_before_the_first_frame(
+    sequence, capsys, monkeypatch, tmp_path_factory, options, cause
+):
+    monkeypatch.chdir(place := tmp_path_factory.mktemp("results"))
+    (place / "maps").mkdir()
+    (place / "notes.txt").touch()
+    status, lines, errors = track(capsys, sequence, *options.split())
+    assert (status, lines) == (1, []) and cause in errors
+    assert sorted(path.name for path in place.iterdir()) == ["maps", "notes.txt"]
+
+
+def test_saving_through_a_link_keeps_the_link(sequence, capsys, tmp_path):
+    (link := tmp_path / "link.json").symlink_to(target := tmp_path / "map.json")
+    assert track(capsys, sequence, "--save-map", link)[0] == 0
+    assert link.is_symlink() and len(json.loads(target.read_text())["parts"]) == 2
 
 
 def test_evaluating_fails_for_a_bad_frame_or_source_but_scores_the_rest(sequence, capsys):

@@ -530,17 +530,31 @@ def test_a_map_of_the_first_format_opens_whole():
     assert part.handle.length_m == pytest.approx(0.1)
 
 
-def test_when_time_jumps_back_only_the_loaded_map_remains(tmp_path):
-    robot = Robot([door()])
-    loaded = robot.look(3).parts[0].id
-    robot.tracker.save(tmp_path / "map.json")
-    robot.tracker.load(tmp_path / "map.json")
+def test_when_time_jumps_back_the_map_stays_and_only_what_is_seen_again_is_fresh():
+    robot = Robot([door(), Front((-0.3, 0), (0.4, 0.5), Opens.LEFT)])
+    robot.look(10)
+    ids = robot.ids()
     robot.wall.fronts[0].detected = False
-    robot.wall.fronts.append(Front((-0.3, 0), (0.4, 0.5), Opens.LEFT))
-    before = {part.id for part in robot.look(3).parts}
-    robot.time_ns = 0
-    assert [(part.id, part.last_seen_ns) for part in robot.look().parts] == [(loaded, 0)]
-    assert {part.id for part in robot.look(2).parts} & before == {loaded}
+    robot.look(9)
+    # That is still after the first door was last seen.
+    robot.time_ns -= 8 * TENTH_NS
+    robot.look()
+    assert robot.ids() == ids
+    assert [robot.of(front)[0].last_seen_ns for front in robot.wall.fronts] == [0, robot.time_ns]
+
+
+@pytest.mark.parametrize(("opens", "step"), [(Opens.LEFT, math.radians(5)), (Opens.OUT, 0.02)])
+def test_a_looping_bag_of_a_part_that_opens_gives_one_part_that_is_followed_each_time(opens, step):
+    robot, numbers = Robot([front := door(opens)]), set()
+    for _ in range(3):
+        robot.time_ns, front.position = 100 * TENTH_NS, 0.0
+        assert robot.look(5).joints[0].position == pytest.approx(0, abs=step / 2)
+        for _ in range(12):
+            front.position += step
+            (joint,) = robot.look().joints
+            numbers.add(joint.child)
+        assert joint.position == pytest.approx(front.position, abs=step / 2)
+    assert len(numbers) == 1
 
 
 def test_views_that_disagree_leave_a_doubt_and_sure_ones_lift_it():

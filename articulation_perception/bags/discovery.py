@@ -57,7 +57,7 @@ def find_camera(bag: Bag, named: Mapping[str, str]) -> Found:
         )
     given = {role: _recorded(bag, role, topic) for role, topic in named.items()}
     pictures, infos = _of_kind(bag, _IMAGE_KINDS), _of_kind(bag, _INFO_KINDS)
-    first = bag.first_messages([*pictures, *infos])
+    first = bag.first_messages([*pictures, *infos], _is_sound)
     frames = {topic: frame_id_of(message) for topic, message in first.items()}
     color, depth = _pair({topic: first[topic] for topic in pictures if topic in first}, given)
 
@@ -123,6 +123,11 @@ def _pair(pictures: Mapping[str, Any], given: Mapping[str, str]) -> tuple[str, s
         asked = [_choose(role, sorted(topics)) for role, topics in choices if len(topics) > 1]
         raise InputError(f"several topics fit; {'; and '.join(asked)}")
     return pairs[0]
+
+
+def _is_sound(message: Any) -> bool:
+    is_info = not hasattr(message, "data")
+    return is_info or _decodes(images.depth_m, message) or _decodes(images.color_rgb, message)
 
 
 def _decodes(decode: Callable[[Any], Any], message: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable, Collection, Generator, Iterator
+from collections.abc import Callable, Callable, Collection, Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +25,7 @@ TF_KIND = "tf2_msgs/msg/TFMessage"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 # What `mcap convert` makes of a ROS 1 bag: a header record whose profile is "ros1".
 _ROS1_MCAP = re.compile(salvage.MCAP_MAGIC + rb"\x01.{8}\x04\0\0\0ros1", re.DOTALL)
+_FIRST_TRIES = 10
 _START_BYTES = 32
 
 
@@ -91,13 +92,18 @@ class Bag:
         except (*cdr.ERRORS, zstd.ZstdError) as error:
             raise InputError(f"{record.topic}: unreadable message") from error
 
-    def first_messages(self, topics: Collection[str]) -> dict[str, Any]:
+    def first_messages(
+        self, topics: Collection[str], is_sound: Callable[[Any], bool]
+    ) -> dict[str, Any]:
+        """Of each topic, the first sound one among its first few, or else the last of those."""
         found: dict[str, Any] = {}
+        tries = {topic: min(self.topics[topic].count, _FIRST_TRIES) for topic in topics}
         with closing(self.records(topics)) as records:
-            while len(found) < len(topics) and (record := next(records, None)):
-                if record.topic not in found:
+            while any(tries.values()) and (record := next(records, None)):
+                if left := tries[record.topic]:
                     with suppress(InputError):
-                        found[record.topic] = self.decode(record)
+                        found[record.topic] = message = self.decode(record)
+                        tries[record.topic] = 0 if is_sound(message) else left - 1
         return found
 
     def _survey(self, file: "_File") -> None:

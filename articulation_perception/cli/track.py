@@ -6,6 +6,7 @@ followed. Without, parts keep their ids and nothing more.
 """
 
 import argparse
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -53,11 +54,20 @@ def run(arguments: argparse.Namespace) -> int:
             sinks.reserve(arguments.map)
         find = load_finder(arguments)
 
-        def process(take: Take) -> None:
+        def track(take: Take) -> Graph:
             tracker, found = tracker_of(take.source), find(take)
             with naming(take.where):
                 graph = tracker.update(found, take.frame, take.stamp_ns, take.T_fixed_optical)
-            latest[take.source] = graph = graph if take.fixed_frame else take.in_result_frame(graph)
+            return graph if take.fixed_frame else take.in_result_frame(graph)
+
+        def process(take: Take) -> None:
+            tracker = tracker_of(take.source)
+            if take.fixed_frame and take.frame.segmentation is not None:
+                # A segmentation is not tracked, so the map needs the picture by itself too.
+                plain = replace(take.frame, segmentation=None)
+                track(replace(take, shot=replace(take.shot, frame=plain)))
+            graph = track(take)
+            latest[take.source] = tracker.map if take.fixed_frame else graph
             if arguments.json:
                 say(take.json_line(graph_record(graph, take.stamp_ns)))
             sinks.write(take, tracker.in_view, graph)

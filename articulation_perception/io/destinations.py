@@ -14,12 +14,20 @@ class Destinations:
     def __init__(self, sources: Sequence[Source]) -> None:
         self._names = dict(zip(sources, distinct(source.name for source in sources), strict=True))
         self._inputs = {os.path.realpath(path) for source in sources for path in source.files}
-        self._reserved: set[str] = set()
+        self._reserved: set[Path] = set()
 
     def reserve(self, path: Path) -> Path:
         """Raises InputError unless a result may go there."""
         self._check(path)
-        self._reserved.add(os.path.realpath(path))
+        real = Path(os.path.realpath(path))
+        if any(real in other.parents or other in real.parents for other in self._reserved):
+            raise InputError(f"{path}: one result would lie inside another; give each its own")
+        folder = next(each for each in real.parents if os.path.exists(each))
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise InputError(f"{path}: it cannot be written, as {folder} is no writable folder")
+        if real.exists() and not real.is_file():
+            raise InputError(f"{path}: it exists already, and is not a file")
+        self._reserved.add(real)
         return path
 
     def for_each(self, target: Path, ending: str) -> Callable[[Take], Path]:
@@ -51,6 +59,6 @@ class Destinations:
             is_frame_file(path) and any(path.with_name(name).exists() for name in CAMERA_FILES)
         ):
             raise InputError(f"{path}: that name belongs to a frame's input; choose another")
-        if real in self._reserved:
+        if Path(real) in self._reserved:
             raise InputError(f"{path}: named for two results; give each its own")
         return path

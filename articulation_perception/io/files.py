@@ -1,6 +1,7 @@
 """Reads and writes whole files, with errors that name the file."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -46,16 +47,17 @@ def read_json_object(path: Path, max_bytes: int = MAX_JSON_BYTES) -> dict[str, A
 def staged(path: Path) -> Iterator[Path]:
     """Gives a hidden place of the same name, for a file or folder that takes `path` when whole.
 
-    If the block fails, `path` is left as it was. Makes missing folders.
+    If the block fails, `path` is left as it was. Makes missing folders, and keeps a link.
     """
     with naming(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        stage = TemporaryDirectory(prefix=".", suffix=".partial", dir=path.parent)
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        stage = TemporaryDirectory(prefix=".", suffix=".partial", dir=target.parent)
     with stage as folder:
         partial = Path(folder, path.name)
         yield partial
         with naming(path):
-            partial.replace(path)
+            partial.replace(target)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -81,7 +81,8 @@ class OpeningService:
             part, _ = find_part(latest.graph, request.part)
             response.may_be_latched = bool(part.room_door)
             if part.last_seen_ns == 0 and stamp_ns(latest.header.stamp):
-                raise Refusal(Reason.STALE, f"part {part.id} was loaded, and not seen since")
+                problem = f"part {part.id} was not seen since its map was loaded or time went back"
+                raise Refusal(Reason.STALE, problem)
             age_s, most_s = self._age_s(latest, part.last_seen_ns), settings.plan_max_age_s
             if age_s > most_s:
                 problem = f"part {part.id} was last seen {age_s:.1f} s ago, over {most_s:g} s"

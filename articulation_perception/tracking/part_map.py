@@ -52,7 +52,7 @@ class PartMap:
         return Graph(tuple(parts), tuple(joints), tuple(self._bodies.values()))
 
     def start_at(self, time_ns: int) -> None:
-        """A loaded map's times may be of another clock. Its parts must not pass for fresh."""
+        """Parts last seen from `time_ns` on were so by another clock, and must not seem fresh."""
         presence = self.tracks.presence
         presence.last_frame[:] = 0
         later = presence.last_seen_ns >= time_ns

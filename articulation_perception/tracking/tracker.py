@@ -1,6 +1,5 @@
 """The tracker that the node, the command line and users' programs share."""
 
-import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from articulation_perception.tracking.carrying import Carrier
 from articulation_perception.tracking.ids import Ids, renamed
 from articulation_perception.tracking.map_file import SavedMap, read_map, write_map
 from articulation_perception.tracking.part_map import PartMap
-from articulation_perception.tracking.tracks import no_tracks
+from articulation_perception.tracking.tracks import Tracks, no_tracks
 from articulation_perception.tracking.viewpoint import Viewpoint
 from articulation_perception.tracking.views import views_of
 
@@ -39,9 +38,8 @@ class Tracker:
     def __init__(self, fixed_frame: str = "") -> None:
         self.fixed_frame = fixed_frame
         self._ids = Ids()
-        self._loaded = no_tracks()
         self._found, self._names = Graph(), dict[int, int]()
-        self._start()
+        self._start(no_tracks())
 
     @property
     def map(self) -> Graph:
@@ -68,8 +66,10 @@ class Tracker:
             self._map.give_way(list(self._ids.given))
             return rotated(self._found, *pose)
         if self._time_ns is not None and time_ns < self._time_ns - JUMP_BACK_NS:
-            self._start()
-        if self._time_ns is None:
+            # The room is the same after a loop or a clock's step, but no part's age is known.
+            self._start(self._map.tracks)
+            self._map.start_at(0)
+        elif self._time_ns is None:
             self._map.start_at(time_ns)
         self._time_ns = time_ns
         if not self.fixed_frame:
@@ -88,8 +88,7 @@ class Tracker:
 
     def clear(self) -> None:
         """Forgets every part. Their ids are not used again."""
-        self._loaded = no_tracks()
-        self._start()
+        self._start(no_tracks())
 
     def save(self, path: Path | str) -> None:
         """Writes the whole map, or leaves the file as it was."""
@@ -107,13 +106,13 @@ class Tracker:
                 f"{path}: the map is in the frame {saved.fixed_frame!r:.80}, "
                 f"not in {self.fixed_frame!r}"
             )
-        self._loaded, self._ids.last = saved.tracks, max(self._ids.last, saved.last_id)
-        self._start()
+        self._ids.last = max(self._ids.last, saved.last_id)
+        self._start(saved.tracks)
 
-    def _start(self) -> None:
+    def _start(self, tracks: Tracks) -> None:
         self._time_ns = None
         self._carrier = Carrier(self._ids)
-        self._map = PartMap(self._ids, copy.deepcopy(self._loaded))
+        self._map = PartMap(self._ids, tracks)
 
     def _pose(self, T_fixed_camera: Floats | None) -> tuple[Floats, Floats]:
         if T_fixed_camera is None:
