@@ -11,6 +11,8 @@ from articulation_perception.arrays import Array, Floats
 
 GRIP_THICKNESS_M = 0.02
 """Typical, for the shapes that stand for a handle."""
+NO_MASK = np.zeros((1, 1), np.float32)
+"""The `mask_logits` of a part whose pixels are not known or not needed."""
 _FRONT = np.array([[-1, 1, 1], [1, 1, 1], [1, -1, 1], [-1, -1, 1]]) / 2
 
 

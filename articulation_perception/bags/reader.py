@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable, Callable, Collection, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path

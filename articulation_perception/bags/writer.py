@@ -18,8 +18,7 @@ from articulation_perception.ros import messages
 from articulation_perception.ros.markers import MarkerPainter
 from articulation_perception.ros.stand_ins import StandIns, serialised
 from articulation_perception.streams import cdr
-from articulation_perception.streams.cameras import ANY_DRIVER, TOPIC_ARGUMENTS
-from articulation_perception.streams.images import in_millimetres
+from articulation_perception.streams.cameras import ANY_DRIVER
 
 NAMESPACE = "/articulation_perception"
 # A name of its own, or the camera's frame would have two parents when both bags are played.
@@ -68,13 +67,8 @@ def record_frames(path: Path, frames: Iterable[Frame], rate_hz: float) -> None:
             time_ns = round(1e9 * index / rate_hz)
             stamp = messages.time_message(kinds.Time, time_ns)
             header = kinds.Header(stamp=stamp, frame_id=ANY_DRIVER.frame)
-            depth_mm = in_millimetres(frame.depth_m)
-            for role, message in {
-                "camera_info": messages.info_message(frame.camera, header, kinds),
-                "color": messages.image_message(frame.color_rgb, "rgb8", header, kinds),
-                "depth": messages.image_message(depth_mm, "16UC1", header, kinds),
-            }.items():
-                bag.write(f"/{TOPIC_ARGUMENTS[role]}", message, time_ns)
+            for topic, message in messages.camera_messages(frame, header, kinds).items():
+                bag.write(f"/{topic}", message, time_ns)
 
 
 class ResultBag:

@@ -85,7 +85,7 @@ def _try_tf() -> str:
     try:
         import_module("tf2_ros")
     except ImportError:
-        return "tf2_ros is absent; only unaligned depth and gravity_frame need it"
+        return "tf2_ros is absent; fixed_frame, gravity_frame, unaligned depth and MoveIt need it"
     return "tf2_ros is there"
 
 

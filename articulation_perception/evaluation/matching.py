@@ -11,11 +11,9 @@ from articulation_perception.evaluation.truth import TruePart, Truth
 from articulation_perception.frame import Camera
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint
-from articulation_perception.part import Part
+from articulation_perception.part import NO_MASK, Part
 
 MIN_IOU = 0.5
-
-_NO_MASK = np.zeros((1, 1), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +53,7 @@ def match(graph: Graph, truth: Truth, camera: Camera) -> tuple[Find, ...]:
     finds: list[Find] = []
     pairs = zip(graph.parts, graph.joints, strict=True)
     for found, joint in sorted(pairs, key=lambda pair: -pair[0].score):
-        part = replace(found, mask_logits=_NO_MASK)
+        part = replace(found, mask_logits=NO_MASK)
         ious = {
             true: iou(part.bounds_px, true.bounds_px)
             for true in unclaimed

@@ -14,14 +14,13 @@ from articulation_perception.frame import Camera, Frame
 from articulation_perception.geometry.face import THICKNESS_M, motion_in_face
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Joint, JointType
-from articulation_perception.part import Body, Box, Handle, Part, PartClass
+from articulation_perception.part import NO_MASK, Body, Box, Handle, Part, PartClass
 
 CAMERA = Camera(160, 120, 130.0, 130.0, 79.5, 59.5)
 EDGE_SIGMA_M, TURN_SIGMA_RAD = 0.005, 0.008
 
 _COLOR_RGB = np.zeros((CAMERA.height, CAMERA.width, 3), np.uint8)
 _RAYS = CAMERA.rays(np.indices((CAMERA.width, CAMERA.height), float).T).astype(np.float32)
-_NO_MASK = np.zeros((1, 1), np.float32)
 
 
 @dataclass(eq=False)
@@ -131,7 +130,7 @@ def _detection(
         score=0.9,
         outline_px=outline_px,
         bounds_px=np.concatenate([outline_px.min(0), outline_px.max(0)]),
-        mask_logits=_NO_MASK,
+        mask_logits=NO_MASK,
         box=box,
         cut_off=False,
         handle=Handle(handle_m, box.rotation[:, 0], 0.1, 0.03),

@@ -39,7 +39,7 @@ class Settings:
 def finetune(
     learnt: Sequence[Labelled], aside: Sequence[Labelled], target: Path, settings: Settings
 ) -> Report:
-    """Nothing is written outside the temporary folder until the model is whole and has run."""
+    """Nothing is written outside the temporary folder until the model is whole."""
     folder.check_free(target)
     start = model_folder.find(settings.model)
     if read_design(start.folder):

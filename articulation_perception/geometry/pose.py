@@ -12,7 +12,7 @@ MAX_STRETCH = 0.0202
 _IDENTITY = np.eye(3)
 
 
-def rigid(pose: Floats) -> Floats:
+def made_rigid(pose: Floats) -> Floats:
     """A copy of a 4x4 pose, with the nearest true rotation.
 
     Poses that were written with a few digits are not quite rigid, and fusing would add it up.

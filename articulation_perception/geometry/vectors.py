@@ -7,6 +7,9 @@ import numpy as np
 from articulation_perception.arrays import Floats
 
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_EYE = np.eye(3)
+# v @ this, as (3, 3), is the matrix of the cross product with v.
+_CROSS = np.array([np.cross(_EYE, unit).ravel() for unit in _EYE])
 
 
 def dot(a: Floats, b: Floats) -> Floats:
@@ -41,3 +44,10 @@ def distance_to_line(points: Floats, origin: Floats, axis: Floats) -> Floats:
 def lines_angle_rad(a: Floats, b: Floats) -> float:
     """Between the lines along two unit vectors, whichever way each points."""
     return math.acos(min(1.0, abs(float(a @ b))))
+
+
+def rotations(vectors_rad: Floats) -> Floats:
+    """(n, 3, 3) from rotation vectors."""
+    angle_rad = length(vectors_rad)[:, None, None] + 1e-12
+    cross = (vectors_rad @ _CROSS).reshape(-1, 3, 3) / angle_rad
+    return _EYE + np.sin(angle_rad) * cross + (1 - np.cos(angle_rad)) * (cross @ cross)

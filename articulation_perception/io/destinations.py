@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from articulation_perception.errors import InputError
-from articulation_perception.io.files import distinct
+from articulation_perception.io.files import distinct, naming
 from articulation_perception.io.frames import CAMERA_FILES, is_frame_file
 from articulation_perception.io.takes import Source, Take
 
@@ -20,13 +20,14 @@ class Destinations:
         """Raises InputError unless a result may go there."""
         self._check(path)
         real = Path(os.path.realpath(path))
-        if any(real in other.parents or other in real.parents for other in self._reserved):
-            raise InputError(f"{path}: one result would lie inside another; give each its own")
-        folder = next(each for each in real.parents if os.path.exists(each))
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise InputError(f"{path}: it cannot be written, as {folder} is no writable folder")
-        if real.exists() and not real.is_file():
-            raise InputError(f"{path}: it exists already, and is not a file")
+        with naming(path):
+            if any(real in other.parents or other in real.parents for other in self._reserved):
+                raise InputError("one result would lie inside another; give each its own")
+            if real.exists() and not real.is_file():
+                raise InputError("it exists already, and is not a file")
+            folder = next(filter(Path.exists, real.parents))
+            if not (folder.is_dir() and os.access(folder, os.W_OK)):
+                raise InputError(f"it cannot be written, as {folder} is no writable folder")
         self._reserved.add(real)
         return path
 

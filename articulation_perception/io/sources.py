@@ -10,7 +10,7 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.bags.layout import storage_files
 from articulation_perception.errors import InputError
-from articulation_perception.geometry.pose import rigid
+from articulation_perception.geometry.pose import made_rigid
 from articulation_perception.io.files import distinct, naming, read_small
 from articulation_perception.io.frames import (
     POSE_FILE,
@@ -114,7 +114,7 @@ def read_pose(path: Path) -> Floats:
             pose = np.array(words, float).reshape(4, 4)
         except ValueError as error:
             raise InputError("must hold the 16 numbers of a 4x4 matrix") from error
-        pose = rigid(pose)
+        pose = made_rigid(pose)
         if np.abs(pose[3] - (0, 0, 0, 1)).max() > _LAST_ROW_TOLERANCE:
             raise InputError("not a rigid motion: the last row must be 0 0 0 1")
         return pose

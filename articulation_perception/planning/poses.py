@@ -3,9 +3,9 @@
 import numpy as np
 
 from articulation_perception.arrays import Floats
+from articulation_perception.geometry.vectors import rotations
 from articulation_perception.joint import JointType
 from articulation_perception.part import Box, Handle
-from articulation_perception.tracking.faces import rotations
 
 
 def rigid(rotation: Floats, position_m: Floats) -> Floats:

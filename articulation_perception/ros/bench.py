@@ -24,7 +24,6 @@ from articulation_perception.ros.__main__ import main
 from articulation_perception.ros.session import keep_to_this_machine, ros_session
 from articulation_perception.runtime.child import environment
 from articulation_perception.streams.cameras import ANY_DRIVER
-from articulation_perception.streams.images import in_millimetres
 from articulation_perception.streams.pairing import stamp_ns
 
 _WARM_UP_FRAMES = 5
@@ -74,21 +73,16 @@ class _Camera:
         from std_msgs.msg import Header
 
         from articulation_perception.msg import JointArray
-        from articulation_perception.ros.messages import image_message, info_message
+        from articulation_perception.ros.messages import camera_messages
         from articulation_perception.ros.node import NODE_NAME
 
         self._node, self._under_test = Node("bench"), under_test
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self._node)
-        self._header = header = Header(frame_id=ANY_DRIVER.frame)
-        messages = {
-            "color/camera_info": info_message(frame.camera, header),
-            "color/image": image_message(frame.color_rgb, "rgb8", header),
-            "depth/image": image_message(in_millimetres(frame.depth_m), "16UC1", header),
-        }
+        self._header = Header(frame_id=ANY_DRIVER.frame)
         self._outputs = [
             (self._node.create_publisher(type(message), topic, 2), message)
-            for topic, message in messages.items()
+            for topic, message in camera_messages(frame, self._header).items()
         ]
         self.received_ns: dict[int, int] = {}
         """By stamp."""

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.frame import Camera
+from articulation_perception.frame import Camera, Frame
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Body, Box, Handle, Part, PartClass
@@ -20,6 +20,7 @@ from articulation_perception.ros.kinds import ROS, Kinds
 from articulation_perception.ros.reuse import Reuse
 from articulation_perception.segmentation import LeftOut, Omission
 from articulation_perception.streams.axes import rotation_from_xyzw, xyzw_from_rotation
+from articulation_perception.streams.images import in_millimetres
 from articulation_perception.streams.pairing import stamp_ns
 
 # Message field -> attribute of Joint, for its plain numbers.
@@ -220,6 +221,15 @@ def info_message(camera: Camera, header: Any, kinds: Kinds = ROS) -> Any:
         r=np.eye(3).ravel(),
         p=np.c_[k, np.zeros(3)].ravel(),
     )
+
+
+def camera_messages(frame: Frame, header: Any, kinds: Kinds = ROS) -> dict[str, Any]:
+    """By the node's own topics, as a camera with 16-bit depth would give them."""
+    return {
+        "color/camera_info": info_message(frame.camera, header, kinds),
+        "color/image": image_message(frame.color_rgb, "rgb8", header, kinds),
+        "depth/image": image_message(in_millimetres(frame.depth_m), "16UC1", header, kinds),
+    }
 
 
 def _box(box: Any) -> Box:

@@ -119,7 +119,7 @@ def _fill(response: PlanOpening.Response, opening: Opening) -> None:
     response.success = True
     response.pregrasp, response.retreat = pose_of(opening.pregrasp), pose_of(opening.retreat)
     response.waypoints = list(map(pose_of, opening.waypoints))
-    response.grasp = response.waypoints[0]
+    response.grasp = pose_of(opening.grasp)
     response.positions = opening.positions.tolist()
     response.effort = opening.effort.value
     response.swept = box_message(opening.swept)

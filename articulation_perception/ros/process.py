@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from articulation_perception.errors import ArticulationError
 
-_GRACE_S = 0.7
+_GRACE_S = 1.5
 
 
 def run(program: Callable[[threading.Event], None]) -> NoReturn:

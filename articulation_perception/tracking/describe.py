@@ -16,7 +16,7 @@ from articulation_perception.geometry.position import (
     MEASURED_ERROR_RAD,
 )
 from articulation_perception.joint import Doubt, Joint, JointType
-from articulation_perception.part import Body, Box, Handle, Part, PartClass
+from articulation_perception.part import NO_MASK, Body, Box, Handle, Part, PartClass
 from articulation_perception.tracking.faces import Faces, Sight
 from articulation_perception.tracking.fusion import ASTRAY
 from articulation_perception.tracking.kinds import (
@@ -38,7 +38,6 @@ CONTESTED_SHARE = 0.2
 PINNED_SIGMA_M = 0.03
 """Of a hinge that is out of view, and was found from the motion."""
 
-_NO_MASK = np.zeros((1, 1), np.float32)
 _DOUBTS = (Doubt.HINGE_OUT_OF_VIEW, Doubt.SIDE_UNCLEAR, Doubt.TYPE_UNCLEAR, Doubt.IMPRECISE)
 _DOUBT_SETS = [tuple(d for i, d in enumerate(_DOUBTS) if bits >> i & 1) for bits in range(16)]
 _LIMITS = np.array([*(rules.SWING_RAD[Opens(k)] for k in range(OUT)), rules.DRAWER_TRAVEL_M, 0, 0])
@@ -72,7 +71,7 @@ def parts_of(tracks: Tracks, opens: Opening) -> Iterator[Part]:
         looks.score.tolist(),
         presence.outline_px,
         presence.bounds_px,
-        [_NO_MASK] * len(faces),
+        [NO_MASK] * len(faces),
         map(Box, faces.center_m, rotation, size_m),
         (faces.sight == Sight.CUT.value).any(1).tolist(),
         [handle if has else None for handle, has in zip(handles, has_handle.tolist(), strict=True)],

@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.geometry.vectors import length, times
+from articulation_perception.geometry.vectors import rotations, times
 from articulation_perception.tracking.columns import Columns
 
 OUTWARD = np.array([[0.0, 1, 0], [1, 0, 0], [0, -1, 0], [-1, 0, 0]])
@@ -19,9 +19,6 @@ OPPOSITE = np.array([2, 3, 0, 1])
 
 _OUTWARD_XY = np.ascontiguousarray(OUTWARD[:, :2])
 _CROSSED = np.abs(OUTWARD)
-_EYE = np.eye(3)
-# v @ this, as (3, 3), is the matrix of the cross product with v.
-_CROSS = np.array([np.cross(_EYE, unit).ravel() for unit in _EYE])
 
 
 class Sight(IntEnum):
@@ -113,13 +110,6 @@ def offsets_m(edges_m: Floats, counted: Array, height_m: Floats) -> Floats:
     offset_m = (edges_m * counted) @ OUTWARD / np.maximum(counted @ _CROSSED, 1)
     offset_m[:, 2] = height_m
     return offset_m
-
-
-def rotations(vectors_rad: Floats) -> Floats:
-    """(n, 3, 3) from rotation vectors."""
-    angle_rad = length(vectors_rad)[:, None, None] + 1e-12
-    cross = (vectors_rad @ _CROSS).reshape(-1, 3, 3) / angle_rad
-    return _EYE + np.sin(angle_rad) * cross + (1 - np.cos(angle_rad)) * (cross @ cross)
 
 
 def squared_distances(a_m: Floats, b_m: Floats) -> Floats:

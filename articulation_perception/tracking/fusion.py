@@ -3,14 +3,8 @@
 import numpy as np
 
 from articulation_perception.arrays import Array, Floats
-from articulation_perception.tracking.faces import (
-    OPPOSITE,
-    OUTWARD,
-    Faces,
-    Gap,
-    offsets_m,
-    rotations,
-)
+from articulation_perception.geometry.vectors import rotations
+from articulation_perception.tracking.faces import OPPOSITE, OUTWARD, Faces, Gap, offsets_m
 from articulation_perception.tracking.tracks import EDGES, HEIGHT, TURN, Spread, Tracks
 from articulation_perception.tracking.views import Views
 

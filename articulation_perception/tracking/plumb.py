@@ -4,10 +4,10 @@ import numpy as np
 
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.contract import CLASSES
-from articulation_perception.geometry.vectors import cross, length
+from articulation_perception.geometry.vectors import cross, length, rotations
 from articulation_perception.part import PartClass
 from articulation_perception.tracking.describe import turn_variance
-from articulation_perception.tracking.faces import rotations, squared_distances
+from articulation_perception.tracking.faces import squared_distances
 from articulation_perception.tracking.kinds import FLAP, HINGED
 from articulation_perception.tracking.tracks import Tracks
 

@@ -8,7 +8,7 @@ import numpy as np
 from articulation_perception.arrays import Floats
 from articulation_perception.errors import InputError
 from articulation_perception.frame import Frame
-from articulation_perception.geometry.pose import rigid
+from articulation_perception.geometry.pose import made_rigid
 from articulation_perception.graph import Graph
 from articulation_perception.joint import Doubt
 from articulation_perception.streams.axes import rotated
@@ -121,5 +121,5 @@ class Tracker:
             return _UNMOVED
         if not self.fixed_frame:
             raise InputError("a pose was given, but the tracker has no fixed frame")
-        pose = rigid(T_fixed_camera)
+        pose = made_rigid(T_fixed_camera)
         return pose[:3, :3], pose[:3, 3]

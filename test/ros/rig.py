@@ -9,7 +9,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from articulation_perception.msg import JointArray
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import SetParameters
@@ -20,7 +19,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.time import Time
 from std_msgs.msg import Header
 
-from articulation_perception.ros.messages import image_message, info_message, xyz
+from articulation_perception.ros.messages import camera_messages, xyz
 from articulation_perception.streams.pairing import stamp_ns
 
 STAND_IN = (sys.executable, str(Path(__file__).with_name("stand_in.py")))
@@ -38,12 +37,10 @@ _GIVE_UP_S = 90
 
 def messages_of(frame, frame_id=FRAME_ID):
     """Topic -> message, as an ordinary camera gives them."""
-    depth_mm = np.rint(frame.depth_m * 1000).astype("<u2")
-    return {
-        INFO: info_message(frame.camera, Header(frame_id=frame_id)),
-        COLOR: image_message(frame.color_rgb, "rgb8", Header(frame_id=frame_id)),
-        DEPTH: image_message(depth_mm, "16UC1", Header(frame_id=frame_id)),
-    }
+    messages = camera_messages(frame, Header())
+    for message in messages.values():
+        message.header = Header(frame_id=frame_id)
+    return messages
 
 
 def origin_m(result):
@@ -128,6 +125,11 @@ class Rig:
             self._publishers[topic].publish(message)
         return time_ns
 
+    def await_matches(self):
+        """What is published before both sides have found each other is lost."""
+        publishers = self._publishers.values()
+        self.until(lambda: all(each.get_subscription_count() for each in publishers))
+
     def send_bytes(self, topic, data):
         self._publishers[topic].publish(data)
 
@@ -156,10 +158,15 @@ class Rig:
             lambda: self.result_at(*sent), lambda: sent.append(self.send(messages)), every_s
         )
 
-    def complaint(self, text, messages=None):
-        """Streams the messages until the diagnostics and the log both hold the text."""
+    def complaint(self, text, messages=None, only_if=lambda line: True):
+        """Streams the messages until the diagnostics and the log both hold the text.
+
+        While DDS is still discovering, the line may name other topics; `only_if` waits that out.
+        """
         self.until(
-            lambda: text in self.status.message and text in self.log,
+            lambda: (
+                text in self.status.message and only_if(self.status.message) and text in self.log
+            ),
             lambda: self.send(messages or {}),
         )
         return self.status.message

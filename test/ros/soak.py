@@ -61,7 +61,11 @@ def soak(rig, frame, seconds):
     for number in range(count):
         if number == restart:
             rig.unplug()
-            due_s += 1.0
+            rig.spin(1.0)
+            rig.advertise(good)
+            rig.await_matches()
+        # A camera that was held up drops frames, and does not send them in a burst.
+        due_s = max(due_s, time.monotonic() + 0.001)
         rig.spin(due_s - time.monotonic())
         due_s += 1 / RATE_HZ
         time_ns = _BAG_START_NS + number % loop * 10**9 // RATE_HZ

@@ -17,17 +17,18 @@ def messages():
 
 def test_wrong_topic_names_the_similar_ones_even_while_the_model_loads(rig, messages):
     messages["depth/image_raw"] = messages.pop(DEPTH)
-    line = rig.start(model="never_loads").complaint("nobody publishes", messages)
     space = rig.namespace
-    assert line.startswith(f"{DEPTH}: nobody publishes {space}/{DEPTH} (similar topics: ")
-    assert f"topics: {space}/depth/image_raw" in line
+    start = f"{DEPTH}: nobody publishes {space}/{DEPTH} (similar topics: {space}/depth/image_raw"
+    rig.start(model="never_loads")
+    rig.complaint(f"{DEPTH}: nobody publishes", messages, lambda line: line.startswith(start))
     assert rig.status.level == DiagnosticStatus.ERROR
 
 
 def test_no_camera_info_even_when_simulated_time_stands_still(rig, messages):
     del messages[INFO]
-    line = rig.start(use_sim_time=True).complaint(f"{INFO}: nobody publishes", messages)
-    assert "|" not in line
+    rig.start(use_sim_time=True)
+    rig.complaint(f"{INFO}: nobody publishes", messages, lambda line: "|" not in line)
+    assert rig.status.level == DiagnosticStatus.ERROR
 
 
 def test_wrong_qos_names_the_parameter(rig, messages):
@@ -51,8 +52,8 @@ def test_stamp_skew_is_measured_and_can_be_allowed(rig, messages):
     def send():
         rig.send(depth, rig.send(messages, next(stamps_ns)) - 200_000_000)
 
-    rig.start().until(lambda: "do not pair" in rig.status.message, send)
-    assert "-0.200 s" in rig.status.message
+    line = "do not pair: depth is stamped -0.200 s"
+    rig.start().until(lambda: line in rig.status.message, send)
     assert not rig.results
     assert rig.set_parameter("max_skew_s", 0.3).successful
     rig.until(lambda: rig.results, send)
@@ -104,7 +105,7 @@ def test_figures_while_all_is_well_and_one_line_when_the_camera_stops(rig, messa
 )
 def test_doctor_checks_a_live_camera(rig, messages, color, status, text):
     command = [sys.executable, "-m", "articulation_perception", "doctor", "--color", color]
-    command += ["--namespace", rig.namespace]
+    command += ["--namespace", rig.namespace, "--seconds", "10"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as doctor:
         while doctor.poll() is None:
             rig.send(messages)

@@ -80,7 +80,7 @@ def test_a_damaged_map_stops_the_node_before_anything_can_replace_it(rig, tmp_pa
 
 
 @needs_tf
-def test_a_part_holds_still_in_odom_and_in_tf_and_a_looping_bag_starts_afresh(rig):
+def test_a_part_holds_still_in_odom_and_in_tf_and_keeps_its_id_when_a_bag_loops(rig):
     import tf2_ros
 
     frames = tf2_ros.Buffer()
@@ -89,22 +89,22 @@ def test_a_part_holds_still_in_odom_and_in_tf_and_a_looping_bag_starts_afresh(ri
     rig.start(fixed_frame="odom").complaint("fixed_frame: no TF", messages_of(square_frame()))
     assert not rig.results
 
-    def drive(start_s):
+    def drive(start_s, first_step_shown):
         for step, depth_m in enumerate((1.5, 1.48, 1.46, 1.44)):
             time_ns, (x_m, y_m, _) = (start_s + step) * SECOND, square_m(depth_m)
             send_tf("odom", FRAME_ID, (2 - depth_m, x_m, 1 + y_m), FORWARD_XYZW, time_ns)
             rig.send(messages_of(square_frame(depth_m)), time_ns)
             result = rig.until(lambda time_ns=time_ns: rig.result_at(time_ns))
-            assert len(result.joints) == (step >= 2)
+            assert len(result.joints) == (step >= first_step_shown)
         assert result.header.frame_id == "odom"
         np.testing.assert_allclose(origin_m(result), (1.99, 0, 1), atol=0.01)
         return result
 
-    first = drive(100)
+    first = drive(100, 2)
     frame = f"{rig.namespace[1:]}/articulation_perception/part_{first.joints[0].child}"
     place = "odom", frame, Time.from_msg(first.header.stamp)
     rig.until(lambda: frames.can_transform(*place))
     found = frames.lookup_transform(*place).transform
     np.testing.assert_allclose(xyz(found.translation), origin_m(first), atol=1e-6)
     listener.unregister()
-    assert drive(10).joints[0].child > first.joints[0].child
+    assert drive(10, 0).joints[0].child == first.joints[0].child

@@ -35,8 +35,8 @@ def test_a_late_mask_is_applied_to_its_own_frame_and_none_is_waited_for(rig):
     assert not rig.result_of(far).segmented
     rig.results.clear()
     rig.send({"segmentation": MASK}, then_ns)
-    (result,) = rig.until(lambda: segmented(rig.results))
-    assert stamp_ns(result.header.stamp) == then_ns
+    result = rig.until(lambda: rig.result_at(then_ns))
+    assert result.segmented
     np.testing.assert_allclose(origin_m(result), square_m(1.0), atol=0.01)
 
 

@@ -12,7 +12,6 @@ import psutil
 import pytest
 from forms import compressed_color
 from lifecycle_msgs.srv import GetState
-from rcl_interfaces.srv import ListParameters
 from rclpy.serialization import serialize_message
 from rclpy.time import Time
 from rig import (
@@ -43,6 +42,11 @@ needs_the_profile = pytest.mark.skipif(
 
 def assert_sees_square(result, depth_m=1.5):
     np.testing.assert_allclose(origin_m(result), square_m(depth_m), atol=0.01)
+
+
+def start_with_long_queue(rig):
+    """So that no colour picture is overwritten while a busy machine holds the node up."""
+    return rig.start(**{f"qos_overrides.{rig.namespace}/{COLOR}.subscription.depth": 100})
 
 
 def test_follows_a_camera_that_starts_late_and_restarts_with_other_reliability(rig):
@@ -90,6 +94,7 @@ def test_a_single_frame_waits_for_slow_camera_info(rig):
     messages = messages_of(square_frame())
     rig.advertise(messages)
     rig.start().complaint("nothing has come")
+    rig.await_matches()
     time_ns = rig.send({topic: messages[topic] for topic in (COLOR, DEPTH)})
     rig.spin(0.3)
     rig.send({INFO: messages[INFO]})
@@ -99,7 +104,10 @@ def test_a_single_frame_waits_for_slow_camera_info(rig):
 def test_camera_info_that_changes_is_followed(rig):
     rig.start()
     for camera in (CAMERA, replace(CAMERA, fx=200.0, fy=200.0), CAMERA.resized(200, 100)):
-        assert_sees_square(rig.result_of(messages_of(square_frame(camera=camera))))
+        messages = messages_of(square_frame(camera=camera))
+        # The first frame may overtake its own info.
+        rig.result_of(messages)
+        assert_sees_square(rig.result_of(messages))
 
 
 def test_a_restarted_camera_is_not_read_with_its_old_info(rig):
@@ -127,7 +135,7 @@ def test_no_frame_is_lost_after_a_jump_in_time(rig):
 
 def test_depth_that_arrives_much_later_meets_its_own_colour(rig):
     messages = messages_of(square_frame())
-    rig.start().result_of(messages)
+    start_with_long_queue(rig).result_of(messages)
     first_ns = time.time_ns() + SECOND
     for number in range(22):
         rig.send({COLOR: messages[COLOR]}, first_ns + number * SECOND // 30)
@@ -138,7 +146,7 @@ def test_depth_that_arrives_much_later_meets_its_own_colour(rig):
 
 def test_colour_at_500_hz_pairs_with_late_depth_at_30_hz(rig):
     messages = messages_of(square_frame())
-    rig.start().result_of(messages)
+    start_with_long_queue(rig).result_of(messages)
     depth_ns = time.time_ns() + SECOND
     for offset_ms in range(-17, 100, 2):
         rig.send({COLOR: messages[COLOR]}, depth_ns + offset_ms * 1_000_000)
@@ -164,11 +172,13 @@ def test_a_slow_detector_skips_to_the_newest_frame(rig):
 
 def test_the_rate_limit_holds_until_it_is_lifted(rig):
     messages = messages_of(square_frame())
-    rig.start(max_rate_hz=0.001).result_of(messages)
+    rig.start().result_of(messages)
+    assert rig.set_parameter("max_rate_hz", 0.001).successful
+    sent = []
     for _ in range(10):
-        rig.send(messages)
+        sent.append(rig.send(messages))
         rig.spin(0.03)
-    assert len(rig.results) == 1
+    assert rig.result_at(*sent) is None
     assert rig.set_parameter("max_rate_hz", 0).successful
     assert_sees_square(rig.result_of(messages))
 
@@ -180,7 +190,15 @@ def test_no_malformed_message_stops_the_node_or_gives_a_joint(rig):
         time_ns = rig.send(bad)
         rig.spin(0.05)
         assert_sees_square(rig.result_of(messages))
-        assert rig.result_at(time_ns) is None
+        # Good pictures may be read with a neighbouring frame's good info.
+        has_bad_info = not bad[INFO].k.any() or np.isnan(bad[INFO].d).any()
+        assert has_bad_info or rig.result_at(time_ns) is None
+
+
+@pytest.mark.parametrize("number", [-2, -1], ids=["focal length", "distortion"])
+def test_malformed_camera_info_gives_no_joint(rig, number):
+    assert INFO in rig.start().complaint("frames are refused", malformed(square_frame())[number])
+    assert not rig.results
 
 
 def test_bytes_that_are_no_message_cost_only_their_frame(rig):
@@ -212,7 +230,7 @@ def test_a_service_waits_for_a_caller_that_it_has_yet_to_discover(rig, monkeypat
     caller = rig.node.create_client(
         GetState, "articulation_perception/get_state", qos_profile=LATCHED
     )
-    rig.start().call(ListParameters, "list_parameters", ListParameters.Request())
+    rig.start().call(GetState, "get_state", GetState.Request())
     asked_s = time.monotonic()
     caller.call_async(GetState.Request())
     rig.until(lambda: "client will not receive response" in rig.log)
