@@ -38,7 +38,7 @@ setup(
     extras_require={
         "gpu": GPU,
         "published": [
-            *("h5py", "onnx", "onnxscript", "pycocotools", "scipy"),
+            *("h5py", "mujoco", "onnx", "onnxscript", "pycocotools", "scipy"),
             *("torch>=2.6", "transformers>=5"),
         ],
         "simulate": ["mujoco>=3.3", "pillow>=9.1", "scipy", "trimesh>=5"],

@@ -10,7 +10,7 @@ from tiny_published import shrink
 
 from articulation_perception import model_folder
 from articulation_perception.cli.main import main
-from articulation_perception.errors import InputError
+from articulation_perception.errors import InputError, ModelError
 from articulation_perception.io.frames import read_frame
 from articulation_perception.io.images import read_segmentation
 from articulation_perception.io.labels import read_labels
@@ -165,6 +165,22 @@ def test_compare_misses_training_data_before_it_trains(packed, copy, tmp_path, m
     command += ["--networks", "opdformer-c", "--from-scratch", "--steps", "1"]
     assert main(command) == 1
     assert "train.h5" in capsys.readouterr().err and not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize("start", [[], ["--start-from", "absent.pkl"]])
+def test_compare_misses_starting_weights_before_it_trains(
+    packed, tmp_path, monkeypatch, capsys, start
+):
+    def download(repository, *_):
+        if repository == model_folder.ENCODER_REPOSITORY:
+            return fetch(repository, *_)
+        raise ModelError("absent from the hub")
+
+    fetch = model_folder.download_encoder
+    monkeypatch.setattr(model_folder, "download_encoder", download)
+    command = ["compare", str(tmp_path / "runs"), "--dataset", str(packed), "--steps", "1"]
+    assert main([*command, *start]) == 1
+    assert "absent" in capsys.readouterr().err and not (tmp_path / "runs").exists()
 
 
 def test_write_opd_leaves_nothing_behind_and_overwrites_nothing(labelled, packed, tmp_path, capsys):

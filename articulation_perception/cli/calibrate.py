@@ -6,7 +6,7 @@ from pathlib import Path
 
 from articulation_perception import model_folder
 from articulation_perception.calibration import Calibration
-from articulation_perception.cli.console import report_error
+from articulation_perception.cli.console import report_error, say_figures
 from articulation_perception.errors import ModelError
 
 
@@ -36,5 +36,5 @@ def run(arguments: argparse.Namespace) -> int:
         report_error(note)
     calibration = replace(fit_calibration(found), second_opinion_below=below)
     model_folder.write_manifest(arguments.model, calibration)
-    print(calibration)
+    say_figures({name: round(x, 3) for name, x in vars(calibration).items()}, as_json=False)
     return 0

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from articulation_perception import model_folder
 from articulation_perception.cli import (
     evaluate_formnet,
     evaluate_opd,
@@ -22,7 +23,7 @@ from articulation_perception.cli.evaluate_pairs import judged
 from articulation_perception.errors import InputError
 from articulation_perception.evaluation.frames import Detector
 from articulation_perception.io.segmented import TRUTH_FILE, frames_with
-from articulation_perception.published.design import BACKBONES, CHANNELS, SPLITS, VARIANTS
+from articulation_perception.published.design import BACKBONES, CHANNELS, SPLITS, VARIANTS, Design
 
 FORMNETS = {
     train.OURS: [],
@@ -70,6 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.dataset and not arguments.frames:
         raise InputError("give --dataset for the detectors, or --frames for FormNet, or both")
     _check_data(arguments)
+    _fetch_starts(arguments)
     figures: Figures = {}
     for network in arguments.networks if arguments.dataset else []:
         figures[network] = _detector(arguments, network)
@@ -88,6 +90,24 @@ def _check_data(arguments: argparse.Namespace) -> None:
             OpdDataset(dataset, split)
     if arguments.frames:
         frames_with(TRUTH_FILE, [arguments.frames, arguments.test_frames])
+
+
+def _fetch_starts(arguments: argparse.Namespace) -> None:
+    """Likewise the weights that each network begins with."""
+    from articulation_perception.published import starts
+
+    detectors = set(arguments.networks if arguments.dataset else [])
+    formnets = set(arguments.formnets if arguments.frames else [])
+    if arguments.start_from and not Path(arguments.start_from).exists():
+        raise InputError(f"{arguments.start_from}: no such file or folder")
+    if train.OURS in detectors | formnets:
+        model_folder.encoder_file()
+    if arguments.from_scratch:
+        return
+    if detectors - {train.OURS} and not arguments.start_from:
+        starts.imagenet_file(arguments.backbone or Design.backbone)
+    if formnets - {train.OURS}:
+        starts.vgg19_file()
 
 
 def _detector(arguments: argparse.Namespace, network: str) -> Figures:

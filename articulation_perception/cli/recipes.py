@@ -126,7 +126,7 @@ def keep_recipe(run_folder: Path, recipe: dict[str, Any]) -> None:
         path.write_text(json.dumps(recipe, indent=2) + "\n")
     began = json.loads(path.read_bytes())
     if changed := [
-        f"{name}={began.get(name)}"
+        f"no {name}" if began.get(name) is None else f"{name}={began[name]}"
         for name in began | recipe
         if began.get(name) != recipe.get(name)
     ]:

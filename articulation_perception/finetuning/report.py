@@ -32,7 +32,9 @@ class Report:
             lines[0] += f" Boxes and other shapes that were ignored: {self.ignored_shapes}."
         if not self.set_aside:
             return f"{lines[0]} None was set aside, so there are no figures."
-        lines.append(f"Set aside {len(self.set_aside)} pictures with {self.parts_set_aside} parts.")
+        lines.append(
+            f"Pictures set aside: {len(self.set_aside)}, with {self.parts_set_aside} parts."
+        )
         lines += ["", f"{'percent':14}{'before':>8}{'after':>8}"]
         for name in self.before:
             pair = (self.before[name], self.after[name])

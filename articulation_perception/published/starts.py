@@ -31,7 +31,7 @@ def start_from(network: PublishedOpdFormer, start: Path) -> None:
 
 def start_from_imagenet(network: PublishedOpdFormer) -> None:
     encoder: Any = network.trunk.encoder
-    weights = read_weights(_download(BACKBONES[network.design.backbone].hub_name))
+    weights = read_weights(imagenet_file(network.design.backbone))
     weights = {name: _widened(t, encoder.config.num_channels) for name, t in weights.items()}
     # transformers knows how its versions have renamed the tensors.
     loaded, report = type(encoder).from_pretrained(
@@ -43,13 +43,21 @@ def start_from_imagenet(network: PublishedOpdFormer) -> None:
 
 
 def start_from_vgg19(network: formnet.PublishedFormNet) -> None:
-    path = _download(formnet.HUB_NAME)
+    path = vgg19_file()
     weights = {
         name: _widened(tensor, formnet.CHANNELS)
         for name, tensor in read_weights(path).items()
         if name.startswith("features.")
     }
     fill(nn.ModuleDict({"features": network.features}), weights, path)
+
+
+def imagenet_file(backbone: str) -> Path:
+    return _download(BACKBONES[backbone].hub_name)
+
+
+def vgg19_file() -> Path:
+    return _download(formnet.HUB_NAME)
 
 
 def _widened(tensor: Tensor, channels: int) -> Tensor:
