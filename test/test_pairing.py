@@ -5,6 +5,7 @@ import pytest
 from message_parts import header
 
 from articulation_perception.streams import pairing
+from articulation_perception.streams.infos import info_of
 from articulation_perception.streams.pairing import COLOR, DEPTH, Pairer
 
 
@@ -72,3 +73,14 @@ def test_history_is_bounded_in_time_and_in_bytes():
     late = interleave(ticks(30, seconds=4), [10.0, 13.0], depth_delay_s=5)
     assert play(late)[:, 0].tolist() == [13.0]
     assert not len(play(late, size=pairing.HISTORY_BYTES // 10))
+
+
+@pytest.mark.parametrize(
+    ("infos_s", "chosen"),
+    [([4, 5, 6], 1), ([0], 0), ([3, 9, 1, 2], 3), ([900, 901], 1), ([], None)],
+    ids=["its own", "latched", "after a jump back", "on another clock", "none"],
+)
+def test_a_picture_gets_the_camera_info_that_held_at_its_stamp(infos_s, chosen):
+    infos = [SimpleNamespace(header=header(time_s), index=i) for i, time_s in enumerate(infos_s)]
+    info = info_of(SimpleNamespace(header=header(5)), infos)
+    assert (info and info.index) == chosen

@@ -8,11 +8,10 @@ from typing import Any
 from articulation_perception.bags.discovery import Found
 from articulation_perception.bags.reader import Bag
 from articulation_perception.errors import InputError
+from articulation_perception.streams.infos import RECENT_INFOS, info_of
 from articulation_perception.streams.masks import MaskMatcher
 from articulation_perception.streams.pairing import COLOR, DEPTH, Pairer, stamp_ns
 from articulation_perception.streams.settings import CameraSettings
-
-_RECENT_INFOS = 300
 
 
 @dataclass(eq=False)
@@ -45,7 +44,7 @@ class Pairs:
         self._bag, self._topics = bag, found.topics
         self._waiting: deque[Pair] = deque()
         self._infos = {
-            topic: deque([found.first[topic]], _RECENT_INFOS)
+            topic: deque([found.first[topic]], RECENT_INFOS)
             for topic in (found.topics.camera_info, found.topics.depth_camera_info)
             if topic in found.first
         }
@@ -82,12 +81,6 @@ class Pairs:
         return pair.mask is None and self.masks.holds(pair)
 
     def _completed(self, pair: Pair) -> Pair:
-        pair.color_info = self._info(self._topics.camera_info, pair.color)
-        pair.depth_info = self._info(self._topics.depth_camera_info, pair.depth)
+        pair.color_info = info_of(pair.color, self._infos.get(self._topics.camera_info, ()))
+        pair.depth_info = info_of(pair.depth, self._infos.get(self._topics.depth_camera_info, ()))
         return pair
-
-    def _info(self, topic: str, picture: Any) -> Any:
-        """The latest that is not stamped after the picture, or else the earliest."""
-        infos, time_ns = self._infos.get(topic, [None]), stamp_ns(picture.header.stamp)
-        due = (i for i in reversed(infos) if i and stamp_ns(i.header.stamp) <= time_ns)
-        return next(due, infos[0])

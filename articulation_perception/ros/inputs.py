@@ -14,6 +14,7 @@ from articulation_perception.ros.topics import FollowedTopic
 from articulation_perception.ros.transforms import Transforms
 from articulation_perception.streams.cameras import TRANSPORTS, info_beside
 from articulation_perception.streams.framing import Picture, Shot, make_shot
+from articulation_perception.streams.infos import info_of
 from articulation_perception.streams.pairing import COLOR, DEPTH, Pairer, stamp_ns
 from articulation_perception.streams.settings import CameraSettings
 
@@ -168,4 +169,4 @@ class Inputs:
 
 
 def _picture(image: FollowedTopic, message: Any, info: FollowedTopic) -> Picture:
-    return Picture(image.topic, message, info.topic, info.latest)
+    return Picture(image.topic, message, info.topic, info_of(message, info.infos))

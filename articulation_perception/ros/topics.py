@@ -1,5 +1,6 @@
 """A subscription that fits itself to whoever publishes."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -18,6 +19,7 @@ from articulation_perception.ros.events import NO_SUBSCRIPTION_EVENTS
 from articulation_perception.ros.health import PATIENCE_S, Rate
 from articulation_perception.streams import cdr
 from articulation_perception.streams.cameras import TRANSPORTS
+from articulation_perception.streams.infos import RECENT_INFOS
 
 _TYPE_NAMES = {
     kind: f"sensor_msgs/msg/{kind.__name__}" for kind in (CameraInfo, CompressedImage, Image)
@@ -55,7 +57,8 @@ class FollowedTopic:
         """`name` is the input's own, for remapping. `candidates` gives full names, best first."""
         self.name = name
         self.topic = ""
-        self.latest: Any = None
+        self.infos: deque[Any] = deque(maxlen=RECENT_INFOS)
+        """Its recent messages, if they are camera info."""
         self.rate = Rate()
         self.source: set[bytes] = set()
         """Its publishers when `has_new_source` last found any."""
@@ -83,7 +86,8 @@ class FollowedTopic:
             return
         self.close()
         if topic != self.topic:
-            self.topic, self.latest = topic, None
+            self.topic = topic
+            self.infos.clear()
         self._choice, self.rate = choice, Rate()
         if choice.kind is None:
             return
@@ -104,6 +108,10 @@ class FollowedTopic:
             raise InputError(f"cannot subscribe to {topic}: {error}") from error
 
     @property
+    def latest(self) -> Any:
+        return self.infos[-1] if self.infos else None
+
+    @property
     def offered(self) -> bool:
         return bool(self._publishers) or (self.rate.count > 0 and self.rate.quiet_s < PATIENCE_S)
 
@@ -115,8 +123,8 @@ class FollowedTopic:
         return bool(before) and before.isdisjoint(self.source)
 
     def forget(self) -> None:
-        """Drops the latest message. A latched one comes again, with a new subscription."""
-        self.latest = None
+        """Drops its infos. A latched one comes again, with a new subscription."""
+        self.infos.clear()
         if self._choice and self._choice.durability == DurabilityPolicy.TRANSIENT_LOCAL:
             self._choice = None
 
@@ -127,7 +135,7 @@ class FollowedTopic:
 
     def why_silent(self) -> str | None:
         """None while messages come, or while it is too early to say."""
-        if self._is_info and self.latest:
+        if self.infos:
             return None
         if misfit := self.misfit():
             return f"{self.name}: {misfit}"
@@ -153,11 +161,13 @@ class FollowedTopic:
         self.rate.tick()
         try:
             # Were the executor to do this, one failure would block its callbacks for good.
-            self.latest = _read(data, kind)
+            message = _read(data, kind)
         except (RuntimeError, ValueError, MemoryError) as error:
             self._on_garbage(f"{self.topic}: unreadable message ({type(error).__name__})")
         else:
-            self._on_message(self.latest)
+            if self._is_info:
+                self.infos.append(message)
+            self._on_message(message)
 
     def _choose(self, topic: str) -> _Choice:
         offered = {publisher.topic_type for publisher in self._publishers}

@@ -26,7 +26,7 @@ LookUp = Callable[[str, str, Any], Floats]
 
 @dataclass(frozen=True)
 class Picture:
-    """An image message, and its camera's latest info if any came."""
+    """An image message, and its camera info if any came."""
 
     topic: str
     message: Any

@@ -51,7 +51,7 @@ def measure(topics, map_parts):
         node.create_subscription(kinds[topic], f"~/{topic}", print, 1, raw=True)
     lookout, detector, wall = node._open_lookout(), Replay(), Wall(cabinets(map_parts or 16))
     messages, tracker = messages_of(read_frame(SAMPLE_FOLDER), FRAME_ID), node._mapping._tracker
-    lookout.inputs._color_info.latest = messages[INFO]
+    lookout.inputs._color_info.infos.append(messages[INFO])
     update, library_s = tracker.update, []
 
     def timed_update(found, _, time_ns, pose):

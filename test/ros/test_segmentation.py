@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from rig import FRAME_ID, REAL_NODE, messages_of, origin_m
-from stand_in import square_frame, square_m
+from stand_in import CAMERA, square_frame, square_m
 from std_msgs.msg import Header
 
 from articulation_perception import msg
@@ -28,9 +28,12 @@ def connected(rig, messages, mask=MASK, every_s=0.03):
     rig.until(lambda: segmented(rig.results), lambda: rig.send(both), every_s)
 
 
-def test_a_late_mask_is_applied_to_its_own_frame_and_none_is_waited_for(rig):
-    near, far = (messages_of(square_frame(depth_m)) for depth_m in (1.0, 2.0))
+def test_a_late_mask_meets_its_own_frame_and_camera_info_and_none_is_waited_for(rig):
+    near = messages_of(square_frame(1.0))
+    far = messages_of(square_frame(2.0, replace(CAMERA, fx=200.0, fy=200.0)))
     connected(rig.start(max_mask_delay_s=60), far)
+    # A stalled node may have lost the first frame's info.
+    rig.result_of(near)
     then_ns = stamp_ns(rig.result_of(near).header.stamp)
     assert not rig.result_of(far).segmented
     rig.results.clear()
