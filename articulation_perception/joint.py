@@ -1,7 +1,7 @@
 """How a part moves against its parent. Vectors are in the frame of the graph that holds them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from articulation_perception.arrays import Floats
@@ -22,6 +22,7 @@ class Doubt(str, Enum):
     TYPE_UNCLEAR = "type_unclear"
     IMPRECISE = "imprecise"
     PARENT_UNCLEAR = "parent_unclear"
+    PART_UNCLEAR = "part_unclear"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,3 +66,6 @@ class Joint:
     @property
     def actionable(self) -> bool:
         return not self.doubts
+
+    def doubted(self, *doubts: Doubt) -> "Joint":
+        return replace(self, doubts=tuple(dict.fromkeys((*self.doubts, *doubts))))

@@ -1,6 +1,7 @@
 """The one path from a frame to its joints."""
 
 import time
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -15,13 +16,14 @@ from articulation_perception.frame import Frame
 from articulation_perception.geometry.bodies import hang_on_bodies
 from articulation_perception.geometry.face import face_box
 from articulation_perception.geometry.handle import without_misplaced_handle
-from articulation_perception.geometry.joints import measure_joints
+from articulation_perception.geometry.joints import MIN_PART_SCORE, measure_joints
 from articulation_perception.geometry.mask_only import from_mask_alone
 from articulation_perception.geometry.neighbours import steadied
 from articulation_perception.geometry.parts import measure_parts
 from articulation_perception.geometry.scale import doubted_if_odd
 from articulation_perception.geometry.surface import find_surfaces
 from articulation_perception.graph import Graph
+from articulation_perception.joint import Doubt
 from articulation_perception.pairs.contract import PairMotions, PartPoints
 from articulation_perception.pairs.given import given_graph
 from articulation_perception.pairs.indexing import Indexed, index_parts
@@ -99,7 +101,7 @@ class Pipeline:
             "formnet": time.perf_counter() - measured - self._pair_network_s,
             "pair_network": self._pair_network_s,
         }
-        return graph
+        return _doubted_where_faint(graph)
 
     def _pairs(self, parts: PartPoints) -> PairMotions:
         started = time.perf_counter()
@@ -132,6 +134,15 @@ def measure(
         joints[i] = from_mask_alone(joints[i], parts[i], seen.normal[i])
     parts = list(map(without_misplaced_handle, parts, joints))
     return hang_on_bodies(frame, parts, joints, count(len(parts) + 1))
+
+
+def _doubted_where_faint(graph: Graph) -> Graph:
+    """This comes last, since a given part vouches for the detection that coincides with it."""
+    joints = (
+        joint.doubted(Doubt.PART_UNCLEAR) if part.score < MIN_PART_SCORE else joint
+        for part, joint in zip(graph.parts, graph.joints, strict=True)
+    )
+    return replace(graph, joints=tuple(joints))
 
 
 def _check_depth_unit(depth_m: Floats) -> None:

@@ -15,6 +15,7 @@ string SIDE_UNCLEAR="side_unclear"
 string TYPE_UNCLEAR="type_unclear"
 string IMPRECISE="imprecise"
 string PARENT_UNCLEAR="parent_unclear"
+string PART_UNCLEAR="part_unclear"
 
 # The id of a body or of another part.
 int64 parent

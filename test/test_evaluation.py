@@ -90,6 +90,13 @@ def test_a_second_find_of_one_part_is_false_unless_ignored_or_small(figures, gra
     assert figures(twice)["precision"] == 100
 
 
+def test_a_false_find_counts_against_actionable_joints_unless_it_is_doubted(figures, graph):
+    hinge = graph.joints[0]
+    for extra, share in ((hinge, 33.3), (hinge.doubted(Doubt.PART_UNCLEAR), 0)):
+        twice = Graph(graph.parts + graph.parts[:1], (*graph.joints, extra))
+        assert figures(twice)["false_actionable"] == share
+
+
 def test_the_wrong_class_is_both_missed_and_false(figures, graph):
     result = figures(with_door(graph, {"part_class": PartClass.LID}))
     assert result["failures"] == {"missed": 1, "false": 1}

@@ -69,6 +69,14 @@ def test_a_lower_threshold_only_adds_parts(pipeline, sample):
     assert_same_joints(more, usual, np.eye(3), 1e-9)
 
 
+def test_a_faint_find_is_never_actionable_whatever_the_threshold(pipeline, sample, monkeypatch):
+    monkeypatch.setattr(pipeline, "calibration", replace(pipeline.calibration, score_offset=-5))
+    graph = pipeline.detect(sample, min_score=0)
+    for part, joint in zip(graph.parts, graph.joints, strict=True):
+        assert (Doubt.PART_UNCLEAR in joint.doubts) == (part.score < 0.7)
+    assert {(), (Doubt.PART_UNCLEAR,)} <= {joint.doubts for joint in graph.joints}
+
+
 def test_a_result_outlives_the_next_frame_and_inputs_are_left_alone(pipeline, sample):
     color, depth = sample.color_rgb.copy(), sample.depth_m.copy()
     graph = pipeline.detect(sample)

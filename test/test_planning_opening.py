@@ -111,7 +111,8 @@ def test_a_room_door_is_planned_once_its_swing_is_given(swing, y_m):
 
 
 def test_a_probe_pulls_straight_out_whatever_the_joint_but_needs_a_measured_face():
-    unsure = {"doubts": (Doubt.SIDE_UNCLEAR, Doubt.TYPE_UNCLEAR), "axis": np.array([1.0, 0, 0])}
+    doubts = Doubt.SIDE_UNCLEAR, Doubt.TYPE_UNCLEAR, Doubt.PART_UNCLEAR
+    unsure = {"doubts": doubts, "axis": np.array([1.0, 0, 0])}
     probe = plan_probe(changed(GRAPH, DOOR, joint=unsure), DOOR)
     np.testing.assert_allclose(probe.grasp, plan_opening(GRAPH, DOOR).grasp)
     np.testing.assert_allclose(probe.waypoints[-1, :3, 3] - DOOR_GRIP_M, (0, -0.19, 0), atol=0.005)
@@ -130,8 +131,10 @@ def test_a_probe_pulls_a_handle_that_lies_beside_a_doubted_hinge():
 
 def test_a_probe_never_pulls_what_is_known_or_likely_not_to_come():
     for part_id, axis, text in ((DRAWER, (1.0, 0, 0), "a slide"), (DOOR, (0, 0, 1.0), "a push")):
-        with pytest.raises(Refusal, match=text):
-            plan_probe(changed(GRAPH, part_id, joint={"axis": np.array(axis)}), part_id)
+        for doubts in ((), (Doubt.PART_UNCLEAR,)):
+            joint = {"axis": np.array(axis), "doubts": doubts}
+            with pytest.raises(Refusal, match=text):
+                plan_probe(changed(GRAPH, part_id, joint=joint), part_id)
     for swing in (None, Effort.PUSH):
         with pytest.raises(Refusal, match="either way; a probe needs the swing pull"):
             plan_probe(ROOM_DOOR, DOOR, swing=swing)

@@ -426,6 +426,21 @@ def test_a_door_that_was_seen_to_open_keeps_its_direction_whatever_later_views_s
     assert after.position > 0.25
 
 
+@pytest.mark.parametrize("proof", ["clear views", "motion"])
+def test_a_faint_part_is_doubted_until_it_is_proven(proof):
+    def faint(found):
+        return replace(found, parts=tuple(replace(part, score=0.6) for part in found.parts))
+
+    robot = Robot([front := door()])
+    assert robot.look(12, edit=faint).joints[0].doubts == (Doubt.PART_UNCLEAR,)
+    if proof == "motion":
+        for front.position in (0.1, 0.2, 0.3):
+            robot.look(edit=faint)
+    else:
+        robot.look(12)
+    assert robot.graph.joints[0].actionable
+
+
 def test_a_door_that_opens_away_turns_its_axis_round():
     robot = Robot([front := door()])
     before = robot.look(4, edit=edited(swing_known=False)).joints[0]

@@ -38,13 +38,17 @@ def all_figures(frames: Sequence[JudgedFrame], min_score: float) -> Figures:
     """Figures of ranking use every find; the others, the finds that reach `min_score`."""
     kept = [frame.at(min_score) for frame in frames]
     labels = [true for frame in frames for true in frame.truth.parts]
+    finds = [find for frame in kept for find in frame.finds]
     hits = [hit for frame in kept for hit in frame.hits]
     return {
         "frames": len(frames),
         "parts": len(labels),
         **_ranking(frames),
         **_usability(hits, labels),
-        "precision": percent(len(hits), sum(len(frame.finds) for frame in kept)),
+        "false_actionable": percent_true(
+            not isinstance(find, Hit) for find in finds if find.joint.actionable
+        ),
+        "precision": percent(len(hits), len(finds)),
         "recall": percent(len(hits), len(labels)),
         "recall_open": percent(sum(hit.true.open for hit in hits), sum(t.open for t in labels)),
         "empty_left_empty": percent_true(not f.finds for f in kept if not f.truth.parts),

@@ -19,6 +19,8 @@ from articulation_perception.joint import Doubt, Joint, JointType
 from articulation_perception.part import Box, Part, PartClass
 from articulation_perception.sighting import Sightings
 
+MIN_PART_SCORE = 0.7
+"""Otherwise faultless finds between 0.5 and this matched no part three times in ten."""
 MIN_TYPE_PROBABILITY = 0.8
 MIN_SIDE_PROBABILITY = 0.95
 """Doors between 0.85 and this were wrong one time in five; those above, one in forty."""

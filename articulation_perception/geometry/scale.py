@@ -41,11 +41,7 @@ def doubted_if_odd(graph: Graph) -> Graph:
     """One wrong unit spoils every joint of the frame."""
     if not odd_size(graph):
         return graph
-    joints = (
-        replace(joint, doubts=tuple(dict.fromkeys((*joint.doubts, Doubt.IMPRECISE))))
-        for joint in graph.joints
-    )
-    return replace(graph, joints=tuple(joints))
+    return replace(graph, joints=tuple(joint.doubted(Doubt.IMPRECISE) for joint in graph.joints))
 
 
 def unit_cautions(frame: Frame, found: Graph, remedy: str) -> list[str]:

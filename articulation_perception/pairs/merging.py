@@ -123,9 +123,8 @@ def fused(formnet: Joint, detector: Joint) -> Joint:
         doubts = [Doubt.SIDE_UNCLEAR] * other.actionable
     doubts += [doubt for doubt in formnet.doubts if doubt is Doubt.PARENT_UNCLEAR]
     return replace(
-        best,
+        best.doubted(*doubts),
         parent=formnet.parent,
         child=formnet.child,
         parent_probability=formnet.parent_probability,
-        doubts=tuple(dict.fromkeys((*best.doubts, *doubts))),
     )

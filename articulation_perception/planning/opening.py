@@ -20,7 +20,7 @@ STEP_RAD = math.radians(2)
 MAX_POSITION = {JointType.REVOLUTE: math.pi, JointType.PRISMATIC: 2.0}
 PROBE_SHARE, PROBE_RANGE_M = 0.35, (0.06, 0.2)
 """Of the face's mean side: that turns a door by about 20 degrees."""
-_SETTLED_BY_MOTION = (Doubt.SIDE_UNCLEAR, Doubt.TYPE_UNCLEAR)
+_SETTLED_BY_MOTION = (Doubt.SIDE_UNCLEAR, Doubt.TYPE_UNCLEAR, Doubt.PART_UNCLEAR)
 _SIDEWAYS = 0.5
 """A grip whose motion has a smaller share along the approach is neither pulled nor pushed."""
 _PLAIN_TOOL = Tool()
@@ -114,7 +114,8 @@ def plan_probe(
     # Beside a hinge that was guessed on the wrong edge, a handle only seems to move sideways.
     edge_unclear = joint.type is JointType.REVOLUTE and Doubt.SIDE_UNCLEAR in joint.doubts
     slides = effort is Effort.SLIDE and not edge_unclear and Doubt.TYPE_UNCLEAR not in joint.doubts
-    if slides or (effort is Effort.PUSH and joint.actionable and joint.swing_known):
+    swing_sure = joint.swing_known and {*joint.doubts} <= {Doubt.PART_UNCLEAR}
+    if slides or (effort is Effort.PUSH and swing_sure):
         raise Refusal(
             Reason.NOT_ACTIONABLE, f"part {part_id} opens by a {effort.value}, not a pull"
         )

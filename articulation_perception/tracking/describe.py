@@ -1,6 +1,7 @@
 """Tracks as parts, joints and bodies."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -38,8 +39,13 @@ CONTESTED_SHARE = 0.2
 PINNED_SIGMA_M = 0.03
 """Of a hinge that is out of view, and was found from the motion."""
 
-_DOUBTS = (Doubt.HINGE_OUT_OF_VIEW, Doubt.SIDE_UNCLEAR, Doubt.TYPE_UNCLEAR, Doubt.IMPRECISE)
-_DOUBT_SETS = [tuple(d for i, d in enumerate(_DOUBTS) if bits >> i & 1) for bits in range(16)]
+_DOUBTS = (
+    Doubt.HINGE_OUT_OF_VIEW,
+    Doubt.SIDE_UNCLEAR,
+    Doubt.TYPE_UNCLEAR,
+    Doubt.IMPRECISE,
+    Doubt.PART_UNCLEAR,
+)
 _LIMITS = np.array([*(rules.SWING_RAD[Opens(k)] for k in range(OUT)), rules.DRAWER_TRAVEL_M, 0, 0])
 _DRAWER = CLASSES.index(PartClass.DRAWER)
 _CORNERS = np.array([[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]])
@@ -105,6 +111,7 @@ def joints_of(tracks: Tracks, opens: Opening, assumed_rad: Floats) -> Iterator[J
         | motions.unexplained
         | motions.lost
         | rules.too_loose(hinged & (seen | ~cut), axis_error_rad, origin_error_m),
+        (looks.score < rules.MIN_PART_SCORE) & ~seen,
     )
     slide_m = rules.SLIDE_SHARE * 2 * faces.half_m[rows, (kind == ALONG_Y) * 1]
     limit = np.maximum(np.where(kind > OUT, slide_m, _LIMITS[kind]), opens.position)
@@ -128,7 +135,7 @@ def joints_of(tracks: Tracks, opens: Opening, assumed_rad: Floats) -> Iterator[J
         _position_error(tracks, hinged).tolist(),
         [0.0] * len(rows),
         limit.tolist(),
-        [_DOUBT_SETS[bits] for bits in ((1, 2, 4, 8) @ np.array(doubts)).tolist()],
+        [tuple(compress(_DOUBTS, holds)) for holds in np.array(doubts).T.tolist()],
         [None] * len(rows),
         seen.tolist(),
     )
