@@ -82,5 +82,5 @@ def _thinned(frame: Frame, step: int) -> Frame:
 
 def _judged(joint: Joint, mode: int, chances: Floats) -> Joint:
     if chances @ MODE_TYPES[:, TYPES.index(joint.type)] < MIN_AGREEMENT:
-        return replace(joint, doubts=(Doubt.TYPE_UNCLEAR,))
-    return replace(joint, doubts=(Doubt.SIDE_UNCLEAR,)) if chances[mode] < MIN_AGREEMENT else joint
+        return joint.doubted(Doubt.TYPE_UNCLEAR)
+    return joint.doubted(Doubt.SIDE_UNCLEAR) if chances[mode] < MIN_AGREEMENT else joint
