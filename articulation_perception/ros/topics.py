@@ -1,7 +1,7 @@
 """A subscription that fits itself to whoever publishes."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import partial
@@ -27,6 +27,8 @@ _TYPE_NAMES = {
 # Jazzy has a policy of this name, but it looks at the publishers only once, and Humble has none.
 _FOLLOW = "best_available"
 _QUEUE_DEPTH = 3
+# Fast DDS can miss a running camera until it next announces itself, which it does every 3 s.
+_DISCOVERY_S = 3.2
 # A policy, what a subscriber may ask of it, and the offer that does not meet that.
 _UNMET = (
     ("reliability", ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT),
@@ -142,6 +144,8 @@ class FollowedTopic:
         if self.rate.quiet_s < PATIENCE_S:
             return None
         if not self._publishers:
+            if self.rate.quiet_s < _DISCOVERY_S and not self._published(_TYPE_NAMES):
+                return None
             similar = ", ".join(self._similar_topics()) or "none"
             return f"{self.name}: nobody publishes {self.topic} (similar topics: {similar})"
         return (
@@ -222,23 +226,25 @@ class FollowedTopic:
                 policies.append(policy)
         return QoSOverridingOptions(policies)
 
-    def _similar_topics(self) -> list[str]:
-        wanted = {_TYPE_NAMES[kind] for kind in self._kinds}
+    def _published(self, kinds: Iterable[type]) -> list[str]:
+        """The topics of these types, but for the node's own."""
+        wanted = {_TYPE_NAMES[kind] for kind in kinds}
         own = self._node.resolve_topic_name("~")
-        topics = [
+        return [
             topic
-            for topic, kinds in self._node.get_topic_names_and_types()
-            if wanted.intersection(kinds)
+            for topic, names in self._node.get_topic_names_and_types()
+            if wanted.intersection(names)
             and not topic.startswith(f"{own}/")
             and self._node.count_publishers(topic)
         ]
 
+    def _similar_topics(self) -> list[str]:
         def likeness(topic: str) -> tuple[bool, bool, float]:
             same_stream = ("depth" in topic) == self.name.startswith("depth")
             ratio = SequenceMatcher(None, topic, self.topic).ratio()
             return same_stream, not topic.endswith(TRANSPORTS), ratio
 
-        return sorted(topics, key=likeness, reverse=True)[:3]
+        return sorted(self._published(self._kinds), key=likeness, reverse=True)[:3]
 
 
 def _read(data: bytes, kind: type) -> Any:

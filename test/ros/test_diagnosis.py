@@ -3,11 +3,14 @@
 import subprocess
 import sys
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from rig import BEST_EFFORT, COLOR, DEPTH, INFO, REAL_NODE, messages_of
 from stand_in import square_frame
+
+from articulation_perception.ros.topics import FollowedTopic
 
 
 @pytest.fixture
@@ -121,3 +124,18 @@ def test_a_package_that_is_missing_points_to_the_environment(rig, monkeypatch, t
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
     assert rig.start(REAL_NODE).process.wait() == 1
     assert "no rosbags: activate the Python environment" in rig.log and "Traceback" not in rig.log
+
+
+@pytest.mark.parametrize(
+    ("published", "quiet_s", "blamed"),
+    [([], 2.9, False), ([], 3.5, True), (["Image"], 1.5, False), (["Image"], 2.5, True)],
+)
+def test_waits_for_discovery_only_while_no_camera_is_in_sight(published, quiet_s, blamed):
+    node = SimpleNamespace(
+        get_topic_names_and_types=lambda: [("/x", [f"sensor_msgs/msg/{k}"]) for k in published],
+        count_publishers=lambda topic: 1,
+        resolve_topic_name=lambda name: "/node",
+    )
+    topic = FollowedTopic(node, INFO, lambda: [INFO], print, print)
+    topic.rate = SimpleNamespace(quiet_s=quiet_s)
+    assert ("nobody publishes" in (topic.why_silent() or "")) == blamed
