@@ -127,8 +127,10 @@ def encoder_file(folder: Path | None = None) -> Path:
 def download_encoder(repository: str, way_out: str, revision: str | None = None) -> Path:
     """Its weights, from the hub's cache. `way_out` is the advice if that fails."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    # Its HTTP library overflows on a timeout of over 24 days, which is how "never" is set.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
     try:
         path = hf_hub_download(repository, "model.safetensors", revision=revision, token=False)
     except Exception as error:  # The hub's client lets its HTTP library's own errors through.

@@ -1,5 +1,10 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import huggingface_hub
 import pytest
@@ -55,6 +60,27 @@ def test_a_failed_download_names_the_encoder_and_the_way_out(offline, tmp_path, 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with pytest.raises(ModelError, match=r"facebook/dinov2-small.*prepare"):
         model_folder.load("default")
+
+
+def test_the_hub_is_asked_also_if_its_timeout_is_set_to_years(tmp_path):
+    asked = []
+
+    class EmptyHub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), EmptyHub) as hub:
+        Thread(target=hub.serve_forever).start()
+        settings = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HOME": str(tmp_path / "hub"),
+            "HF_HUB_ETAG_TIMEOUT": str(10**9),
+        }
+        command = [sys.executable, "-m", "articulation_perception", "prepare", tmp_path / "model"]
+        subprocess.run(command, env=os.environ | settings | {"XDG_CACHE_HOME": str(tmp_path)})
+        hub.shutdown()
+    assert any(model_folder.ENCODER_REPOSITORY in path for path in asked)
 
 
 def test_a_damaged_cache_is_filled_again(tmp_path, monkeypatch):
