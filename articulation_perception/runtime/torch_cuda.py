@@ -117,6 +117,8 @@ class _Replayed:
         return [one[0] for one in self._outputs]
 
     def _record(self) -> None:
+        # Each graph has a pool of its own, and torch keeps those of dropped graphs until asked.
+        torch.cuda.empty_cache()
         graph = torch.cuda.CUDAGraph()
         try:
             graph.capture_begin(capture_error_mode="thread_local")
