@@ -1,6 +1,7 @@
 import os
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -43,7 +44,10 @@ def model(request, tmp_path_factory):
     folder = shutil.copytree(model_folder.SHIPPED / "default", tmp_path_factory.mktemp("a") / "b")
     for name in (model_folder.TRUNK, model_folder.HEADS):
         (folder / name).unlink()
-    assert main(["export", str(folder)]) == 0
+    # Tracing FormNet would double the time, and test_formnet.py runs a new graph of it.
+    with patch("articulation_perception.networks.export.export_formnet") as export_formnet:
+        assert main(["export", str(folder)]) == 0
+    export_formnet.assert_called_once_with(folder)
     assert model_folder.find(folder).calibration == model_folder.find("default").calibration
     model_folder.prepare(folder, folder.with_name("whole"))
     return model_folder.load(folder.with_name("whole"))
