@@ -64,6 +64,14 @@ def _attend(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
     return F.scaled_dot_product_attention(q, k, v)
 
 
+def _stretching(cells: int, device: torch.device) -> Tensor:
+    """Bicubic resizing along one axis, as a matrix. Runtimes fold a whole Resize for seconds."""
+    steps = torch.arange(PUBLISHED_GRID, dtype=torch.float32, device=device)
+    # OpenVINO would not fold the comparison that `torch.eye` is exported as.
+    identity = (1 - (steps[:, None] - steps).abs()).relu()[None, None]
+    return F.interpolate(identity, (cells, PUBLISHED_GRID), mode="bicubic")[0, 0]
+
+
 def _published_layer() -> nn.ModuleDict:
     def group(**modules: nn.Module) -> nn.ModuleDict:
         return nn.ModuleDict(modules)
@@ -150,7 +158,8 @@ class Encoder(nn.Module):
     def forward(self, pictures: Tensor) -> list[Tensor]:
         patches = self.projection(pictures)
         grid = self.position_embeddings[:, 1:].unflatten(1, (PUBLISHED_GRID, PUBLISHED_GRID))
-        positions = F.interpolate(grid.permute(0, 3, 1, 2), patches.shape[2:], mode="bicubic")
+        rows, columns = (_stretching(cells, grid.device) for cells in patches.shape[2:])
+        positions = rows @ grid.permute(0, 3, 1, 2) @ columns.T
         first = (self.cls_token + self.position_embeddings[:, :1]).expand(len(pictures), -1, -1)
         x = torch.cat([first, (patches + positions).flatten(2).transpose(1, 2)], dim=1)
         tapped = []

@@ -38,7 +38,7 @@ def folded(path: Path) -> onnx.ModelProto:
 
 
 def _fold_resizes(model: ir.Model) -> None:
-    """The optimiser's own Resize would take minutes over the position embeddings."""
+    """The optimiser's own Resize would take minutes over the position embeddings of a 0.1 model."""
     for node in list(model.graph):
         given = [value for value in node.inputs if value is not None]
         tensors = {value.name: ir.convenience.get_const_tensor(value) for value in given}
