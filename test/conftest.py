@@ -25,6 +25,8 @@ def seeded():
     """New layers draw from torch's one generator, whose state the tests before would decide."""
     if torch := sys.modules.get("torch"):
         torch.manual_seed(0)
+        # A command that was tested before may have taken every core, where others are at work.
+        torch.set_num_threads(1)
 
 
 def _part(number, part_class, center_xy_m, size_m, handle_xy_m):

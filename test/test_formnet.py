@@ -125,6 +125,7 @@ def test_every_term_of_the_loss_falls(batch):
     assert [name for name in first if not last[name] < first[name]] == []
 
 
+@pytest.mark.slow
 def test_the_paper_s_experiments_train_a_model_that_runs(drawn, tmp_path, capsys):
     category = next(c for f in sorted(drawn.iterdir()) if (c := read_segmented(f).category) != ROOM)
     command = ["train-formnet", str(tmp_path / "run"), "--frames", str(drawn), "--steps", "2"]

@@ -53,6 +53,7 @@ def test_real_tensorrt_rtx_builds_each_graph(rtx, model, prepared, name):
     assert_builds(rtx, prepared(model.folder / name, "fp16"), name)
 
 
+@pytest.mark.slow
 def test_real_tensorrt_rtx_builds_the_published_networks(rtx, tmp_path):
     torch, _ = map(pytest.importorskip, ("torch", "transformers"))
     from articulation_perception.networks.export import export_published_formnet

@@ -116,6 +116,7 @@ def test_an_interrupted_run_goes_on_from_its_saved_state(label_file, tmp_path, m
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
 
 
+@pytest.mark.slow
 def test_train_writes_a_model_that_runs_and_refuses_another_recipe(tmp_path, frame, capsys):
     pytest.importorskip("mujoco")
     command = ["train", str(tmp_path), "--synthetic-only", "--scenes", "2", "--batch-size", "1"]
