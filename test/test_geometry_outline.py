@@ -37,6 +37,23 @@ def test_bounds_are_those_of_the_visible_pixels(seed):
     assert outline.bounds_px(whole, WIDTH, HEIGHT) == pytest.approx(expected, abs=2)
 
 
+def test_cutting_changes_no_bounds():
+    """A cut edge lies on the border but for rounding, on either side of it."""
+    for seed in range(2000):
+        whole = random_outline(seed)
+        cut = outline.cut_to_picture(whole, WIDTH, HEIGHT)
+        before, after = (outline.bounds_px(one, WIDTH, HEIGHT) for one in (whole, cut))
+        assert after == pytest.approx(before, abs=0.05), seed
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_what_two_outlines_share_is_what_both_fill(seed):
+    first, second = random_outline(seed), random_outline(seed + 100)[::-1]
+    shared, both = outline.within(first, second), filled(first) & filled(second)
+    found = filled(shared) if len(shared) else np.zeros_like(both)
+    assert (found != both).sum() <= 0.02 * filled(first).sum()
+
+
 def test_an_outline_beside_the_picture_has_no_bounds():
     assert not outline.bounds_px(SQUARE * 10 - 50, WIDTH, HEIGHT).any()
 

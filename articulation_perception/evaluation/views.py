@@ -8,6 +8,7 @@ import numpy as np
 from articulation_perception.arrays import Array, Floats
 from articulation_perception.evaluation.truth import TruePart, Truth
 from articulation_perception.frame import MIN_SIDE_PX, Camera, Frame
+from articulation_perception.geometry.outline import within
 
 _MIN_SHARE_IN_VIEW = 0.5
 
@@ -81,6 +82,5 @@ def _sees(camera: Camera, point_m: Floats) -> bool:
 
 
 def _intersection(outline_px: Floats, window_px: Floats) -> tuple[float, Floats]:
-    hull = cv2.convexHull(outline_px.astype(np.float32))
-    area, corners = cv2.intersectConvexConvex(hull, window_px.astype(np.float32))
-    return (area, corners.reshape(-1, 2).astype(float)) if area > 0 else (0.0, np.empty((0, 2)))
+    corners_px = within(outline_px, window_px)
+    return (cv2.contourArea(corners_px.astype(np.float32)) if len(corners_px) else 0.0), corners_px

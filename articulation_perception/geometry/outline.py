@@ -27,9 +27,26 @@ def bounds_px(outline_px: Floats, width: int, height: int) -> Floats:
 def _within_picture(outline_px: Floats, width: int, height: int) -> Floats:
     if ((outline_px >= 0) & (outline_px <= (width, height))).all():
         return outline_px
-    picture = UNIT_SQUARE * np.array([width, height], np.float32)
-    area, corners = cv2.intersectConvexConvex(_hull(outline_px), picture)
-    return corners[:, 0].astype(float).clip(0, (width, height)) if area > 0 else np.zeros((0, 2))
+    return within(outline_px, UNIT_SQUARE * (width, height)).clip(0, (width, height))
+
+
+def within(outline_px: Floats, window_px: Floats) -> Floats:
+    """The corners of what two outlines' hulls share; none if they only touch.
+
+    OpenCV's own intersection can lose it all where edges nearly coincide, as cut ones do.
+    """
+    corners, window = (_hull(one)[:, 0].tolist() for one in (outline_px, window_px))
+    for (x0, y0), (x1, y1) in zip(window, window[1:] + window[:1], strict=True):
+        depths = [(x1 - x0) * (y - y0) - (y1 - y0) * (x - x0) for x, y in corners]
+        kept = []
+        for i, (x, y) in enumerate(corners):
+            if depths[i] * depths[i - 1] < 0:
+                share, (from_x, from_y) = depths[i] / (depths[i] - depths[i - 1]), corners[i - 1]
+                kept.append((x + share * (from_x - x), y + share * (from_y - y)))
+            if depths[i] >= 0:
+                kept.append((x, y))
+        corners = kept
+    return np.array(corners if len(corners) > 2 else []).reshape(-1, 2)
 
 
 def without_twins(outlines_px: Floats, most_overlap: float) -> list[int]:
